@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from support import ROOT
-from support.installed import RELEASE, USERS, check_main_job, examples, run
+from support import ROOT, manual
+from support.installed import RELEASE, USERS, check_main_job, run
 
 EXAMPLES = ROOT / "examples" / "c"
 STRICT = ("-Wall", "-Wextra", "-Werror", "-pedantic")
@@ -54,7 +54,7 @@ def test_programs_build_with_pkg_config_alone(prefix, tmp_path):
         return run(*command, cwd=tmp_path, LD_LIBRARY_PATH=libraries)
 
     (tmp_path / "users.csv").write_text(USERS)
-    (tmp_path / "manual.c").write_text(examples("c-api.md", "c"))
+    (tmp_path / "manual.c").write_text(manual.program("docs/c-api.md", "c"))
     output("cc", "-std=c11", *STRICT, EXAMPLES / "job.c", *flags(), "-o", "job")
     output("c++", "-std=c++11", *STRICT, EXAMPLES / "count.cpp", *flags(), "-o", "count")
     archive = libraries / "libfloodmark.a"

@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import subprocess
 
 from . import ROOT
@@ -21,14 +20,6 @@ def run(*command, cwd, **variables):
     assert result.returncode == 0, result.stdout + result.stderr
     assert "Traceback" not in result.stderr, result.stderr  # as of a thread, or of a destructor
     return result.stdout
-
-
-def examples(page, language):
-    """The code blocks of a page of the manual, as one program."""
-    text = (ROOT / "docs" / page).read_text()
-    blocks = re.findall(rf"^```{language}\n(.*?)^```$", text, re.S | re.M)
-    assert blocks
-    return "\n".join(blocks)
 
 
 def check_main_job(floodmark, folder):
