@@ -48,6 +48,7 @@ typedef enum cli_flag_id {
     CLI_RETAIN,
     CLI_SCHEMA,
     CLI_SET,
+    CLI_SKIP_OVERTAKEN,
     CLI_SNAPSHOT,
     CLI_TAG,
     CLI_THREADS,

@@ -115,6 +115,7 @@ static fm_task_options task_options(const cli_arguments *arguments)
     fm_task_options options = FM_INIT(fm_task_options);
     options.version = (int32_t)arguments->values[CLI_MESSAGE_VERSION].number;
     options.dry_run = cli_has(arguments, CLI_DRY_RUN);
+    options.skip_overtaken = cli_has(arguments, CLI_SKIP_OVERTAKEN);
     return options;
 }
 

@@ -564,6 +564,9 @@ typedef struct fm_task_options {
     size_t size;
     int32_t version; /* of bare messages from Paimon; default: that of 2.1.1 */
     bool dry_run;
+    /* If not 0, a commit leaves out the results that other writers have overtaken, counts them and
+     * commits the rest. One such result of a compaction otherwise makes it FM_CONFLICT. */
+    int64_t skip_overtaken;
 } fm_task_options;
 
 /* Runs a task of ours, or a bare DataEvolutionCompactTask. It writes files that no snapshot names

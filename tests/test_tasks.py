@@ -231,6 +231,26 @@ def test_an_update_meanwhile_stays_on_top_or_conflicts(job, table):
     assert [file[3] for file in layout(table) if file[0] == 8] == [10, 11, 12]
 
 
+def test_overtaken_results_can_be_skipped(job, table, java):
+    compactions, builds = job.compactions(), job.run(job.plan("index", "name"))
+    table.update({"id": [0], "name": ["zero"]})
+    expected = rows(table)
+    for results in (compactions, builds):
+        report = job.commit(results[:1], "--skip-overtaken")
+        assert (tally(report), report["snapshot"]) == ((0, 0, 0, 1), None)
+
+    report = job.commit(compactions, "--skip-overtaken")
+
+    assert tally(report) == (1, 0, 0, 1)
+    assert (report["compact"]["files_in"], report["compact"]["files_out"]) == (3, 1)
+    assert "plan again to compact those rows" in report["notes"][0]
+    assert rows(table) == rows(java.open(table.path)) == expected
+    late = job.compactions()
+    table.alter("set-type", "id", "BIGINT")
+    report = job.commit(late, "--skip-overtaken")
+    assert (tally(report), report["compact"]["files_in"]) == ((0, 0, 0, 1), 0)
+
+
 def test_a_change_of_type_meanwhile_conflicts(job, table):
     results = job.compactions()
     table.alter("set-type", "id", "BIGINT")

@@ -385,12 +385,18 @@ class Table:
         self,
         results: Iterable[bytes | TaskResult],
         *,
+        skip_overtaken: bool = False,
         version: int | None = None,
         dry_run: bool = False,
     ) -> reports.TaskCommit:
-        """Commits the results of tasks as one snapshot."""
+        """Commits the results of tasks as one snapshot. With `skip_overtaken`, a result whose
+        files another writer has changed is left out, and is no conflict."""
         buffers = [each.data if isinstance(each, TaskResult) else each for each in results]
-        options = {"version": take.positive(version, "version"), "dry_run": dry_run}
+        options = {
+            "skip_overtaken": take.flag(skip_overtaken, "skip_overtaken"),
+            "version": take.positive(version, "version"),
+            "dry_run": dry_run,
+        }
         report = self._sessions.call("commit_results", options, buffers=buffers)
         return cast(reports.TaskCommit, report)
 

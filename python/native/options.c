@@ -58,7 +58,7 @@ struct layout {
 #define fm_verify_options_members(M, T) M(T, snapshot) M(T, tag) M(T, deep)
 #define fm_decode_options_members(M, T) M(T, version)
 #define fm_encode_options_members(M, T) M(T, release) M(T, version)
-#define fm_task_options_members(M, T) M(T, version) M(T, dry_run)
+#define fm_task_options_members(M, T) M(T, version) M(T, dry_run) M(T, skip_overtaken)
 /* clang-format on */
 
 /* NOLINTBEGIN(bugprone-sizeof-expression): KIND_OF takes the size of pointers too */

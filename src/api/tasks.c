@@ -115,16 +115,14 @@ typedef struct task_call {
 } task_call;
 
 static fm_status take_deliveries(fm_delivery **out, fm_run *run, const task_call *call,
-                                 const char *noun, fm_error *err)
+                                 const fm_task_options *options, const char *noun, fm_error *err)
 {
-    fm_task_options o;
-    FM_TRY(FM_TAKE_OPTIONS(o, call->options, err));
-    run->dry_run = o.dry_run;
+    run->dry_run = options->dry_run;
     FM_TRY(FM_ARENA_NEW(*out, &run->arena, call->count, err));
     for (size_t i = 0; i < call->count; i++) {
         fm_delivery *delivery = &(*out)[i];
         FM_TRY(fm_take_buffer(&delivery->bytes, call->buffers ? &call->buffers[i] : NULL, err));
-        delivery->version = o.version;
+        delivery->version = options->version;
         delivery->label = call->buffers[i].label;
         if (!delivery->label)
             FM_TRY(fm_arena_printf(&delivery->label, &run->arena, err, "%s %zu", noun, i + 1));
@@ -141,11 +139,13 @@ static fm_status put_result(void *sink, size_t number, size_t count, fm_bytes by
 static fm_status run_task(fm_json_builder *json, fm_run *run, const void *request, fm_error *err)
 {
     task_call call = *(const task_call *)request;
+    fm_task_options o;
     fm_delivery *task;
     fm_remote_result result;
     if (!call.out.write)
         return FM_FAIL(err, FM_INVALID, "the write function must be given");
-    FM_TRY(take_deliveries(&task, run, &call, "task", err));
+    FM_TRY(FM_TAKE_OPTIONS(o, call.options, err));
+    FM_TRY(take_deliveries(&task, run, &call, &o, "task", err));
     FM_TRY(fm_op_run_task(&result, run, task, (fm_outbox){put_result, &call.out.sink}, err));
     fm_json *object = begin(json, &result);
     add_origin(json, object, &result);
@@ -166,10 +166,12 @@ fm_status fm_table_run_task(fm_report **report, fm_table *table, const fm_buffer
 static fm_status commit(fm_json_builder *json, fm_run *run, const void *request, fm_error *err)
 {
     const task_call *call = request;
+    fm_task_options o;
     fm_delivery *results;
     fm_remote_result result;
-    FM_TRY(take_deliveries(&results, run, call, "result", err));
-    FM_TRY(fm_op_commit_results(&result, run, results, call->count, err));
+    FM_TRY(FM_TAKE_OPTIONS(o, call->options, err));
+    FM_TRY(take_deliveries(&results, run, call, &o, "result", err));
+    FM_TRY(fm_op_commit_results(&result, run, results, call->count, o.skip_overtaken != 0, err));
     fm_json *object = begin(json, &result);
     fm_add_id(json, object, "snapshot",
               FM_MAX(result.compact.snapshot_id, result.refresh.snapshot_id));

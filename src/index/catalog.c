@@ -104,6 +104,9 @@ fm_status fm_indexes_collect(fm_indexes *out, const fm_index_entries *entries,
         while (at < count && !compare_indexes(first, sorted[at])) {
             fm_index_range range;
             FM_TRY(describe_range(&range, sorted + at, count - at, partitions, err));
+            if (index.ranges.count &&
+                index.ranges.items[index.ranges.count - 1].rows.last >= range.rows.first)
+                index.has_overlaps = true;
             FM_TRY(FM_PUSH(&index.ranges, arena, range, err));
             at += range.entry_count;
         }

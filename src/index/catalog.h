@@ -20,7 +20,8 @@ typedef struct fm_index {
     const char *label;       /* the columns' current names */
     const fm_field **fields; /* of the current schema; several for a composite index */
     size_t field_count;
-    bool is_native; /* we can read and build it, in `format`; any other we carry and re-stamp */
+    bool is_native;    /* we can read and build it, in `format`; any other we carry and re-stamp */
+    bool has_overlaps; /* among its ranges, which no correct writer leaves */
     fm_index_format format;
     FM_LIST(fm_index_range) ranges; /* in row-id order */
 } fm_index;

@@ -93,8 +93,9 @@ static fm_status add_notes(fm_remote_result *out, fm_run *run, int64_t absent_co
         FM_TRY(fm_run_note(&out->notes, run, err,
                            "left out %" PRId64
                            " result%s whose data or index has changed since the "
-                           "run; plan again to index those rows",
-                           tally->overtaken, fm_plural(tally->overtaken)));
+                           "run; plan again to %s those rows",
+                           tally->overtaken, fm_plural(tally->overtaken),
+                           out->work == FM_WORK_COMPACT ? "compact" : "index"));
     if (tally->duplicate || tally->overtaken)
         FM_TRY(fm_run_note(&out->notes, run, err,
                            "the files of unused results stay in the table's folders until "
@@ -103,7 +104,7 @@ static fm_status add_notes(fm_remote_result *out, fm_run *run, int64_t absent_co
 }
 
 fm_status fm_op_commit_results(fm_remote_result *out, fm_run *run, const fm_delivery *results,
-                               size_t count, fm_error *err)
+                               size_t count, bool skips_overtaken, fm_error *err)
 {
     fm_parcels parcels = {.count = count};
     int64_t absent_count;
@@ -121,8 +122,8 @@ fm_status fm_op_commit_results(fm_remote_result *out, fm_run *run, const fm_deli
     }
     FM_TRY(count_absent_tasks(&absent_count, &run->arena, &parcels, err));
     *out = (fm_remote_result){(fm_work)parcels.items[0].envelope.work};
-    FM_TRY((out->work == FM_WORK_COMPACT ? fm_remote_compact_commit
-                                         : fm_remote_index_commit)(out, run, &parcels, err));
+    FM_TRY((out->work == FM_WORK_COMPACT ? fm_remote_compact_commit : fm_remote_index_commit)(
+        out, run, &parcels, skips_overtaken, err));
     run->has_written = out->compact.snapshot_id || out->refresh.snapshot_id;
     /* A note that finds no memory must not make a commit look as if it had failed. */
     fm_status status = add_notes(out, run, absent_count, err);

@@ -15,7 +15,7 @@ typedef struct fm_tally {
     int64_t used;
     int64_t committed_before;
     int64_t duplicate; /* another result has these rows */
-    int64_t overtaken; /* index results whose data has changed since they ran */
+    int64_t overtaken; /* its data has changed since it ran */
 } fm_tally;
 
 typedef struct fm_remote_result {
@@ -54,6 +54,6 @@ fm_status fm_op_run_task(fm_remote_result *out, fm_run *run, const fm_delivery *
                          fm_outbox outbox, fm_error *err);
 
 fm_status fm_op_commit_results(fm_remote_result *out, fm_run *run, const fm_delivery *results,
-                               size_t count, fm_error *err);
+                               size_t count, bool skips_overtaken, fm_error *err);
 
 #endif

@@ -8,7 +8,7 @@
 fm_status fm_remote_compact_run(fm_envelope *envelope, fm_run *run, fm_error *err);
 
 fm_status fm_remote_compact_commit(fm_remote_result *out, fm_run *run, const fm_parcels *results,
-                                   fm_error *err);
+                                   bool skips_overtaken, fm_error *err);
 
 /* Checks a file of a message, and refuses one that no task of ours may fold or yield. `*out` points
  * at `*entry`. */

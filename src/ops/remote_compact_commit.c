@@ -1,6 +1,8 @@
 /* Committing compaction results. Each is checked, and becomes a job of the local compactor. */
 #include "meta/watermark.h"
+#include "ops/compact_reach.h"
 #include "ops/remote_compact.h"
+#include "ops/remote_files.h"
 #include "table/conflict.h"
 
 typedef struct candidate {
@@ -18,6 +20,8 @@ typedef struct committer {
     fm_map live;         /* positions among the view's files, by name */
     fm_map taken;        /* the names of the outputs to commit */
     fm_rowset committed; /* the rows of the outputs that are live */
+    bool skips_overtaken;
+    fm_new_files new_files;
 } committer;
 
 static fm_status read_result(candidate *out, committer *c, const fm_parcel *parcel, fm_error *err)
@@ -55,15 +59,18 @@ static bool is_supplied(const fm_groups *groups, int32_t field_id)
 }
 
 /* An executor with an old schema would leave a column out, or cover a blob column with nulls. */
-static fm_status check_columns(const fm_file *output, const fm_compact_job *job,
-                               const fm_schema *schema, fm_error *err)
+static fm_status check_columns(const fm_file *output, const fm_groups *groups, fm_run *run,
+                               fm_error *err)
 {
+    const fm_schema *schema = run->view->schema;
+    fm_type row;
+    FM_TRY(fm_compact_columns(&row, &run->arena, schema, groups, err));
     FM_TRY(fm_conflict_check_types(output->fields->schema, schema, err));
     for (size_t i = 0, position; i < schema->row.field_count; i++) {
         const fm_field *field = &schema->row.fields[i];
         if (fm_file_fields_find(&position, output->fields, field->id)
-                ? !fm_type_field_with_id(&job->row, field->id)
-                : is_supplied(&job->groups, field->id))
+                ? !fm_type_field_with_id(&row, field->id)
+                : is_supplied(groups, field->id))
             return FM_FAIL(err, FM_CONFLICT, "its file would lose the values of '%s'" FM_PLAN_AGAIN,
                            field->name);
     }
@@ -106,7 +113,7 @@ static fm_status take_result(committer *c, const candidate *result, fm_error *er
         return FM_OK;
     }
     FM_TRY(status);
-    FM_TRY(fm_check_new_data_file(&result->output, run, err));
+    FM_TRY(fm_new_files_add_data(&c->new_files, &result->output, result->parcel->label, run, err));
     size_t count = compactor->jobs.count;
     if (count && fm_range_overlaps(fm_entry_rows(&compactor->jobs.items[count - 1].written.entry),
                                    result->in.rows)) {
@@ -116,12 +123,11 @@ static fm_status take_result(committer *c, const candidate *result, fm_error *er
     const char *name = result->entry.file.name;
     if (result->output.partition != groups.items[0].partition || fm_map_has_name(&c->taken, name))
         return FM_FAIL(err, FM_CORRUPT, "its new file, %s, belongs to other rows", name);
+    FM_TRY(check_columns(&result->output, &groups, run, err));
     FM_TRY(fm_map_add_name(&c->taken, name, err));
     FM_TRY(fm_compactor_add(compactor, &groups, err));
-    fm_compact_job *job = &compactor->jobs.items[count];
-    FM_TRY(check_columns(&result->output, job, run->view->schema, err));
     c->tally->used++;
-    return adopt_output(job, result, &run->arena, err);
+    return adopt_output(&compactor->jobs.items[count], result, &run->arena, err);
 }
 
 static int by_first_row(const void *a, const void *b)
@@ -150,20 +156,24 @@ static fm_status take_results(committer *c, const fm_parcels *results, fm_error 
     FM_SORT(&sorted, by_first_row);
     for (size_t i = 0; i < sorted.count; i++) {
         fm_status status = take_result(c, sorted.items[i], err);
-        FM_TRY(FM_WRAP(err, status, "%s", sorted.items[i]->parcel->label));
+        if (status == FM_CONFLICT && c->skips_overtaken)
+            c->tally->overtaken++;
+        else
+            FM_TRY(FM_WRAP(err, status, "%s", sorted.items[i]->parcel->label));
     }
-    return FM_OK;
+    return fm_new_files_check(&c->new_files, run, err);
 }
 
 fm_status fm_remote_compact_commit(fm_remote_result *out, fm_run *run, const fm_parcels *results,
-                                   fm_error *err)
+                                   bool skips_overtaken, fm_error *err)
 {
     committer c = {run,
                    &out->results,
                    fm_compactor_of(&out->compact, run),
                    {.arena = &run->arena},
                    {.arena = &run->arena},
-                   {.ctx = run->ctx}};
+                   {.ctx = run->ctx},
+                   skips_overtaken};
     fm_status status = take_results(&c, results, err);
     fm_rowset_release(&c.committed);
     if (status != FM_OK || run->dry_run || !c.compactor.jobs.count)

@@ -62,6 +62,20 @@ static fm_status find_index(const fm_index **out, fm_arena *arena, const fm_view
     return fm_index_define(defined, arena, field, format, err);
 }
 
+static void find_replaced(fm_index_task *task)
+{
+    const fm_index *index = task->index;
+    fm_range wanted = task->span.rows;
+    size_t i = index->has_overlaps ? 0 : FM_FIRST_REACHING(&index->ranges, rows, wanted.first);
+    for (; i < index->ranges.count && index->ranges.items[i].rows.first <= wanted.last; i++) {
+        const fm_index_range *range = &index->ranges.items[i];
+        if (!fm_range_overlaps(range->rows, wanted))
+            continue;
+        task->replaced = task->replaced ? task->replaced : range;
+        task->replaced_count = (size_t)(range - task->replaced) + 1;
+    }
+}
+
 fm_status fm_remote_index_find(fm_index_task *out, fm_arena *arena, const fm_view *view,
                                const fm_envelope *envelope, fm_error *err)
 {
@@ -70,13 +84,8 @@ fm_status fm_remote_index_find(fm_index_task *out, fm_arena *arena, const fm_vie
     *out = (fm_index_task){.span = {groups.count ? groups.items[0].partition : NULL, rows},
                            .reason = envelope->index.reason};
     FM_TRY(find_index(&out->index, arena, view, envelope, err));
-    for (size_t i = 0; out->index && i < out->index->ranges.count; i++) {
-        const fm_index_range *range = &out->index->ranges.items[i];
-        if (!fm_range_overlaps(range->rows, rows))
-            continue;
-        out->replaced = out->replaced ? out->replaced : range;
-        out->replaced_count = (size_t)(range - out->replaced) + 1;
-    }
+    if (out->index)
+        find_replaced(out);
     /* A range whose rows are all gone is still replaced, by nothing. */
     if (out->replaced)
         out->span.partition = out->replaced->partition;

@@ -10,7 +10,7 @@ fm_status fm_remote_index_run(fm_envelope *envelope, fm_run *run, fm_error *err)
 /* A result whose data has changed since it ran is left out, where a local refresh would build it
  * again: the committer reads no rows. */
 fm_status fm_remote_index_commit(fm_remote_result *out, fm_run *run, const fm_parcels *results,
-                                 fm_error *err);
+                                 bool skips_overtaken, fm_error *err);
 
 /* The envelope's task on this view, which replaces the ranges that share rows with it. Its index
  * is null if the column, the index or the rows are gone. */

@@ -1,18 +1,21 @@
 /* Committing index results. Each attempt judges them afresh, against its parent. */
 #include "ops/index_build.h"
+#include "ops/remote_files.h"
 #include "ops/remote_index.h"
 
 typedef struct committer {
     fm_run *run;
     fm_remote_result *out;
-    fm_parcels results; /* by index and row id */
-    fm_map history;     /* by the name of a result's file, whether an earlier snapshot had it */
+    bool skips_overtaken; /* even if no result is left */
+    fm_parcels results;   /* by index and row id */
+    fm_map history;       /* by the name of a result's file, whether an earlier snapshot had it */
     /* Of the attempt in hand, which is null in a dry run. */
     fm_attempt *attempt;
     const fm_view *view;
     fm_arena *arena;
     fm_map live; /* the names of the view's index files, and of those to commit */
     const fm_envelope *last_used;
+    fm_new_files new_files;
 } committer;
 
 static int compare_indexes(const fm_envelope *left, const fm_envelope *right)
@@ -106,8 +109,9 @@ static fm_status use_result(committer *c, const fm_index_task *task, const fm_en
                              e->is_unchanged ? FM_RANGE_VERIFIED : fm_index_task_action(task), err);
 }
 
-static fm_status take_result(committer *c, const fm_envelope *e, fm_error *err)
+static fm_status take_result(committer *c, const fm_parcel *parcel, fm_error *err)
 {
+    const fm_envelope *e = &parcel->envelope;
     const fm_index_entries *entries = &e->message.data.indexes_added;
     const fm_envelope *last = c->last_used;
     fm_tally *tally = &c->out->results;
@@ -123,7 +127,8 @@ static fm_status take_result(committer *c, const fm_envelope *e, fm_error *err)
         return FM_OK;
     }
     for (size_t i = 0; applies && i < entries->count; i++)
-        FM_TRY(fm_check_new_index_file(&entries->items[i], c->run, err));
+        FM_TRY(
+            fm_new_files_add_index(&c->new_files, &entries->items[i], parcel->label, c->run, err));
     if (applies && !repeats)
         return use_result(c, &task, e, err);
     if (repeats || is_fresh(&task, c->view))
@@ -142,15 +147,17 @@ static fm_status prepare(void *state, fm_attempt *attempt, fm_error *err)
     c->arena = attempt ? attempt->arena : &c->run->arena;
     c->live = (fm_map){.arena = c->arena};
     c->last_used = NULL;
+    c->new_files.count = 0;
     c->out->results = (fm_tally){0};
     c->out->refresh = (fm_refresh_result){0};
     for (size_t i = 0; i < c->view->index_entries.count; i++)
         FM_TRY(fm_map_add_name(&c->live, c->view->index_entries.items[i].name, err));
     for (size_t i = 0; i < c->results.count; i++) {
-        fm_status status = take_result(c, &c->results.items[i].envelope, err);
+        fm_status status = take_result(c, &c->results.items[i], err);
         FM_TRY(FM_WRAP(err, status, "%s", c->results.items[i].label));
     }
-    if (tally->overtaken && !tally->used && !tally->committed_before)
+    FM_TRY(fm_new_files_check(&c->new_files, c->run, err));
+    if (tally->overtaken && !tally->used && !tally->committed_before && !c->skips_overtaken)
         return FM_FAIL(err, FM_CONFLICT,
                        "by snapshot %" PRId64 " the data or the index has changed since these "
                        "tasks ran" FM_PLAN_AGAIN,
@@ -208,9 +215,9 @@ static fm_status search_history(committer *c, fm_error *err)
 }
 
 fm_status fm_remote_index_commit(fm_remote_result *out, fm_run *run, const fm_parcels *results,
-                                 fm_error *err)
+                                 bool skips_overtaken, fm_error *err)
 {
-    committer c = {run, out, .history.arena = &run->arena};
+    committer c = {run, out, skips_overtaken, .history.arena = &run->arena};
     fm_parcels bare = {0};
     for (size_t i = 0; i < results->count; i++) {
         fm_parcels *list = results->items[i].is_bare ? &bare : &c.results;

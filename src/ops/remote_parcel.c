@@ -1,6 +1,5 @@
 #include "ops/remote_parcel.h"
 
-#include "table/paths.h"
 #include "table/scan.h"
 #include "wire/message.h"
 
@@ -148,64 +147,4 @@ fm_status fm_run_load_rows(fm_run *run, fm_range rows, fm_error *err)
                            rows.first, rows.last));
     FM_TRY(fm_predicate_parse(&within, &run->arena, text, &all, err));
     return fm_view_load_for_scan(view, within, true, err);
-}
-
-/* An entry can name any path, and an expiry would one day delete what is there. */
-static fm_status check_external_path(const char *name, const char *external_path, fm_run *run,
-                                     fm_error *err)
-{
-    const char *path = "";
-    bool is_ours = false;
-    if (!external_path)
-        return FM_OK;
-    if (strchr(external_path, '/'))
-        FM_TRY(
-            fm_path_to_delete(&path, &is_ours, &run->arena, run->view, name, external_path, err));
-    if (is_ours && strcmp(path, external_path) == 0)
-        return FM_OK;
-    return FM_FAIL(err, FM_INVALID,
-                   "it puts %s at %s, which is in no folder that the table's options name", name,
-                   external_path);
-}
-
-/* FM_NULL_LONG stands for any size. */
-static fm_status check_size(const char *path, int64_t size_bytes, fm_run *run, fm_error *err)
-{
-    fm_storage *storage = run->table->storage;
-    uint64_t found_bytes;
-    fm_status status = storage->ops->size(&found_bytes, storage, path, err);
-    if (status == FM_NOT_FOUND)
-        return FM_FAIL(err, FM_NOT_FOUND, "its file %s is missing; run its task again", path);
-    FM_TRY(status);
-    if (size_bytes != FM_NULL_LONG && found_bytes != (uint64_t)size_bytes)
-        return FM_FAIL(err, FM_CORRUPT,
-                       "its file %s has %" PRIu64 " bytes, not %" PRId64 "; run its task again",
-                       path, found_bytes, size_bytes);
-    return FM_OK;
-}
-
-fm_status fm_check_new_data_file(const fm_file *file, fm_run *run, fm_error *err)
-{
-    const fm_data_file *data = &file->entry->file;
-    const char *path;
-    FM_TRY(check_external_path(data->name, data->external_path, run, err));
-    FM_TRY(fm_path_of_file(&path, &run->arena, run->view, file->partition, data->name,
-                           data->external_path, err));
-    FM_TRY(check_size(path, data->size_bytes, run, err));
-    int folder_size = (int)(strlen(path) - strlen(data->name));
-    for (size_t i = 0; i < data->extra_files.count; i++) {
-        const char *side_path;
-        FM_TRY(fm_arena_printf(&side_path, &run->arena, err, "%.*s%s", folder_size, path,
-                               data->extra_files.items[i]));
-        FM_TRY(check_size(side_path, FM_NULL_LONG, run, err));
-    }
-    return FM_OK;
-}
-
-fm_status fm_check_new_index_file(const fm_index_entry *entry, fm_run *run, fm_error *err)
-{
-    const char *path;
-    FM_TRY(check_external_path(entry->name, entry->external_path, run, err));
-    FM_TRY(fm_path_of_index_file(&path, &run->arena, run->view, entry, err));
-    return check_size(path, entry->size_bytes, run, err);
 }

@@ -37,8 +37,4 @@ fm_status fm_origin_check(const fm_origin *origin, fm_run *run, fm_error *err);
 /* Loads the view's files that have these rows, and spares a task the others' manifests. */
 fm_status fm_run_load_rows(fm_run *run, fm_range rows, fm_error *err);
 
-/* Each refuses a new file that is not in the table's folders with the size that its entry gives. */
-fm_status fm_check_new_data_file(const fm_file *file, fm_run *run, fm_error *err);
-fm_status fm_check_new_index_file(const fm_index_entry *entry, fm_run *run, fm_error *err);
-
 #endif
