@@ -1,6 +1,7 @@
 /* The floodmark command: parse, run, print, and choose the exit code. */
 #include <errno.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "console.h"
 #include "help.h"
@@ -24,11 +25,17 @@ static fm_status open_table(cli_job *job, fm_error *err)
     cli_signals_watch(job->ctx);
     if (arguments->command->has_no_table)
         return FM_OK;
+    const char *location = arguments->operands[0];
+    struct stat about;
+    if (stat(location, &about) == 0 && S_ISREG(about.st_mode))
+        return cli_fail(err, FM_INVALID,
+                        "%s is a file; a table is a folder, and comes first after '%s'", location,
+                        arguments->command->name);
     fm_open_options options = FM_INIT(fm_open_options);
     options.options = arguments->values[CLI_OPTION].list.items;
     options.option_count = arguments->values[CLI_OPTION].list.count;
     options.allow_missing = arguments->command->creates_table;
-    return fm_table_open(&job->table, job->ctx, arguments->operands[0], &options, err);
+    return fm_table_open(&job->table, job->ctx, location, &options, err);
 }
 
 static fm_status print_report(const cli_job *job, fm_error *err)

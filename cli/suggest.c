@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 enum {
     LONGEST = 32,
@@ -45,9 +46,45 @@ static size_t remoteness(const char *typed, const char *known)
     return size && strncmp(typed, known, size) == 0 ? FAR - 1 : FAR;
 }
 
+/* What SQL and other table tools call our commands. */
+static const char *synonym(const char *group, const char *word)
+{
+    static const struct {
+        const char *group, *word, *ours;
+    } synonyms[] = {
+        {"tag", "list", "snapshots"},
+        {"tag", "delete", "tag drop"},
+        {"index", "list", "status"},
+        {"index", "delete", "index drop"},
+        {"", "describe", "status --json"},
+        {"", "schema", "status --json"},
+        {"", "history", "snapshots"},
+        {"", "log", "snapshots"},
+        {"", "insert", "append"},
+        {"", "load", "append"},
+        {"", "import", "append"},
+        {"", "upsert", "update --insert-missing"},
+        {"", "merge", "update"},
+        {"", "select", "scan"},
+        {"", "query", "scan"},
+        {"", "export", "scan --output"},
+        {"", "count", "scan --count"},
+        {"", "optimize", "compact"},
+        {"", "vacuum", "expire"},
+        {"", "restore", "rollback"},
+    };
+    for (size_t i = 0; i < CLI_COUNT_OF(synonyms); i++)
+        if (strcmp(synonyms[i].group, group ? group : "") == 0 &&
+            strcasecmp(synonyms[i].word, word) == 0)
+            return synonyms[i].ours;
+    return NULL;
+}
+
 const char *cli_suggest_command(const char *group, const char *word, const char *next)
 {
-    const char *best = NULL;
+    const char *best = synonym(group, word);
+    if (best)
+        return best;
     size_t nearest = FAR;
     for (const cli_command *command = cli_commands; command->name; command++) {
         if (group && !cli_command_is_in_group(command, group))

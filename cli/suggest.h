@@ -4,8 +4,9 @@
 
 #include "grammar.h"
 
-/* The name of the supported command that is most like `word`, or null if none is near. `group`, if
- * not null, was typed before it, and `next`, which may be empty, after it. */
+/* The command, perhaps with a flag, that is most like `word` in meaning or spelling, or null if
+ * none is near. `group`, if not null, was typed before it, and `next`, which may be empty, after.
+ */
 const char *cli_suggest_command(const char *group, const char *word, const char *next);
 
 /* Advice to append to the objection to a flag, perhaps empty. `flag` is CLI_NO_FLAG if no command

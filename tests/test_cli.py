@@ -151,6 +151,11 @@ def test_version():
         ("index craete t c", "did you mean 'index create'?"),
         ("indx drop t c", "did you mean 'index drop'?"),
         ("help compcat", "did you mean 'compact'?"),
+        ("tag list t", "unknown command 'tag list'; did you mean 'snapshots'?"),
+        ("index list t", "did you mean 'status'?"),
+        ("index history t", "unknown command 'index history'\n"),
+        ("DESCRIBE t", "did you mean 'status --json'?"),
+        ("vacuum t", "did you mean 'expire'?"),
         ("xylophone t", "unknown command 'xylophone'\n"),
         ("scan t --colums=a", "unknown flag --colums; did you mean --columns?"),
         ("scan t -limit 1", "did you mean --limit?"),
@@ -431,6 +436,25 @@ def test_a_named_pipe_as_input(table, tmp_path, spool):
     threading.Thread(target=pipe.write_text, args=[PEOPLE], daemon=True).start()
     assert cli.run_json("append", table, pipe, "/dev/stdin", stdin=PEOPLE)["rows_appended"] == 6
     assert list(spool.iterdir()) == []
+
+
+def test_a_file_in_the_place_of_the_table(table, tmp_path):
+    rows = tmp_path / "rows.csv"
+    rows.write_text(PEOPLE)
+    for line in (
+        ("append", rows, table),
+        ("append", rows, tmp_path / "new"),
+        ("append", rows, rows, "--dry-run"),
+        ("update", rows, table, "--key", "id"),
+        ("scan", rows),
+    ):
+        assert f"{rows} is a file; a table is a folder, and comes first" in cli.fails(*line)
+
+
+def test_an_unknown_tag_is_answered_with_how_to_list_the_tags(table):
+    for command in ("scan", "status", "files", "verify", "rollback"):
+        message = cli.fails(command, table, "--tag", "v1")
+        assert message.endswith("has no tag 'v1'; `floodmark snapshots` lists the tags\n")
 
 
 def test_input_that_cannot_be_read(table, tmp_path, monkeypatch):

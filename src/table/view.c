@@ -38,13 +38,14 @@ static fm_status keep_or_free(fm_view **view, fm_status status)
 
 static fm_status no_such_snapshot(fm_view *view, fm_pin pin, fm_error *err)
 {
+    if (pin.tag)
+        return FM_FAIL(err, FM_NOT_FOUND,
+                       "%s has no tag '%s'; `floodmark snapshots` lists the tags",
+                       view->table->root, pin.tag);
     fm_longs ids;
     FM_TRY(fm_table_list_ids(&ids, &view->arena, view->table, "snapshot", "snapshot-", err));
-    if (pin.tag)
-        fm_error_set(err, FM_NOT_FOUND, "%s has no tag '%s'", view->table->root, pin.tag);
-    else
-        fm_error_set(err, FM_NOT_FOUND, "%s has no snapshot %" PRId64, view->table->root,
-                     pin.snapshot_id);
+    fm_error_set(err, FM_NOT_FOUND, "%s has no snapshot %" PRId64, view->table->root,
+                 pin.snapshot_id);
     if (ids.count)
         fm_error_append(err, "; its snapshots are %" PRId64 " to %" PRId64, ids.items[0],
                         ids.items[ids.count - 1]);
