@@ -132,6 +132,26 @@ def test_a_publish_that_is_never_answered_is_looked_up(s3, table):
     assert s3.keys() == before
 
 
+def test_a_publish_that_landed_keeps_its_files_when_an_unseen_repeat_is_refused(s3, table):
+    def repeated_by_a_proxy(call):
+        call.forward()
+        error(429, "SlowDown")(call)
+
+    s3.proxy.inject(PUBLISH, repeated_by_a_proxy, forever=True)
+    append(table, 2, *TWO_ATTEMPTS)
+
+    # libcurl repeats a request on a kept connection by itself. Here the look is refused too.
+    expired = error(400, "ExpiredToken")
+    s3.proxy.inject("^PUT .*snapshot-3", faults.loses_reply, expired)
+    s3.proxy.inject("^GET .*snapshot-3", expired, forever=True)
+    assert "may still have landed" in append(table, 3, expect=cli.FAILED).stderr
+    s3.proxy.reset()
+    assert ids(table) == [1, 2, 3]
+
+    s3.proxy.inject("^PUT .*snapshot-4", error(409, "ConditionalRequestConflict"), forever=True)
+    assert "may still have landed" in append(table, 4, *TWO_ATTEMPTS, expect=cli.FAILED).stderr
+
+
 def test_a_new_table_whose_schema_is_never_acknowledged(s3):
     s3.proxy.inject("^PUT .*schema-0", faults.loses_reply, forever=True)
     append(s3.url("t"), 1, *TWO_ATTEMPTS)

@@ -117,8 +117,9 @@ static fm_status conclude(sending *s, lane *l, CURLcode result, fm_error *err)
     const fm_s3_reply *reply = &request->reply;
     stop(s, l);
     fm_status status = fm_s3_transfer_conclude(&l->transfer, s->client, result, err);
+    /* The write that a 409 speaks of may be this one, which a proxy has sent twice. */
     request->is_in_doubt |=
-        status != FM_OK || !reply->status ||
+        status != FM_OK || !reply->status || reply->status == FM_HTTP_CONFLICT ||
         (reply->status >= FM_HTTP_SERVER_ERROR && reply->status != FM_HTTP_NOT_IMPLEMENTED);
     FM_TRY(status);
     bool may_pass = fm_s3_reply_may_pass(reply);

@@ -101,9 +101,14 @@ fm_status fm_s3_publish(fm_outcome *outcome, fm_storage *storage, const char *pa
         status = fm_s3_check(client, &put, err);
     if (status == FM_OK)
         *outcome = FM_OUTCOME_WON;
-    if (status == FM_OK || !put.is_in_doubt)
+    if (status == FM_OK || !put.attempts)
         return status;
-    /* If the object is not there, the PUT may yet be on its way. */
+    /* Even a plain refusal may be the answer to a repeat, and the caller deletes what a lost object
+     * names. If the object is not there, a PUT that is in doubt may yet be on its way. */
     fm_error ignored;
-    return find_owner(outcome, client, path, bytes, token, &ignored) == FM_OK ? FM_OK : status;
+    if (find_owner(outcome, client, path, bytes, token, &ignored) == FM_OK &&
+        (put.is_in_doubt || *outcome == FM_OUTCOME_WON))
+        return FM_OK;
+    *outcome = put.is_in_doubt ? FM_OUTCOME_UNKNOWN : FM_OUTCOME_LOST;
+    return status;
 }

@@ -59,10 +59,13 @@ static size_t give_body(char *into, size_t one, size_t room, void *state)
     return size;
 }
 
-/* libcurl starts again by itself when a kept connection turns out to be closed. */
+/* libcurl starts again by itself when a kept connection closes without a reply, though the server
+ * may have done the work. */
 static int rewind_body(void *state, curl_off_t offset, int origin)
 {
-    ((fm_s3_transfer *)state)->sent_bytes = 0;
+    fm_s3_transfer *transfer = state;
+    transfer->request->is_in_doubt = true;
+    transfer->sent_bytes = 0;
     return offset == 0 && origin == SEEK_SET ? CURL_SEEKFUNC_OK : CURL_SEEKFUNC_FAIL;
 }
 
