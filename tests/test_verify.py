@@ -381,3 +381,16 @@ def test_what_is_no_data_evolution_table_is_refused(path):
     assert "primary-key tables are not supported" in cli.fails("verify", path)
     shutil.rmtree(path / "schema")
     assert "is not a Paimon table" in cli.fails("verify", path)
+
+
+def test_a_table_that_has_lost_all_its_snapshots_does_not_pass(path):
+    shutil.rmtree(path / "snapshot")
+    assert "restore snapshot/ from a copy" in cli.fails("verify", path)
+
+
+@pytest.mark.parametrize("key", [None, "deltaManifestList", "indexManifest"])
+def test_metadata_that_damage_has_made_unsupported_does_not_pass(path, key):
+    file = path / (f"manifest/{manifests.snapshot(path)[key]}" if key else "snapshot/snapshot-7")
+    flip(file, file.read_bytes().index(b"zstandard" if key else b"OVERWRITE"))
+    assert "is not supported" in cli.fails("scan", path)
+    assert faults(path) == [("unreadable_file", file.name)]

@@ -79,6 +79,11 @@ fm_status fm_verify_add_notes(fm_verifier *v, fm_error *err);
 fm_status fm_verify_failure(fm_verifier *v, const char *path, const char *remedy,
                             const fm_error *failure, fm_error *err);
 
+/* The same for a file that names others. Unsupported, it is a fault too: it hides them from every
+ * command, and one changed byte can be the cause. */
+fm_status fm_verify_metadata_failure(fm_verifier *v, const char *path, const fm_error *failure,
+                                     fm_error *err);
+
 /* `*is_new` is false if the name was marked before. */
 fm_status fm_verify_mark(bool *is_new, fm_verifier *v, const char *name, fm_error *err);
 

@@ -1,6 +1,7 @@
 /* The walk over branches, schemas, snapshots and tags. */
 #include "ops/history.h"
 #include "ops/verifier.h"
+#include "table/catalog_signs.h"
 #include "table/deletions.h"
 
 enum {
@@ -121,7 +122,7 @@ static fm_status check_indexes(bool *is_whole, fm_verifier *v, fm_error *err)
     root->is_staying = false;
     if (fm_view_load_indexes(root->view, err) != FM_OK) {
         *is_whole = false;
-        return fm_verify_failure(v, path, NULL, err, err);
+        return fm_verify_metadata_failure(v, path, err, err);
     }
     FM_TRY(fm_verify_mark(&is_new, v, name, err));
     v->out->checked.manifests += is_new;
@@ -192,7 +193,7 @@ static fm_status check_root(branch_walk *w, fm_pin pin, fm_error *err)
     if (status == FM_OK && !pin.tag && snapshot->id != pin.snapshot_id)
         status = FM_FAIL(err, FM_CORRUPT, "it holds the id %" PRId64, snapshot->id);
     if (status != FM_OK)
-        return fm_verify_failure(v, root->path, NULL, err, err);
+        return fm_verify_metadata_failure(v, root->path, err, err);
     root->snapshot = snapshot;
     FM_TRY(open_view(w, err));
     FM_TRY(root->view ? check_content(v, err)
@@ -281,6 +282,8 @@ static fm_status check_branch(branch_walk *w, fm_error *err)
 {
     size_t fault_count = w->v->out->faults.count;
     FM_TRY(check_series(w, err));
+    if (!w->branch->name && !w->ids.count && w->v->out->faults.count == fault_count)
+        FM_TRY(fm_check_no_hidden_history(w->v->run->table, err));
     for (size_t i = w->ids.count; i--;)
         FM_TRY(check_root(w, (fm_pin){w->ids.items[i]}, err));
     for (size_t i = 0; i < w->tags.count; i++)

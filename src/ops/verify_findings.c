@@ -187,3 +187,15 @@ fm_status fm_verify_failure(fm_verifier *v, const char *path, const char *remedy
     return v->root.is_leaving ? fm_verify_remark(v, FM_REMARK_EXPIRING, v->root.label, NULL, err)
                               : fm_verify_fault(v, fault, NULL, err, "it is missing");
 }
+
+fm_status fm_verify_metadata_failure(fm_verifier *v, const char *path, const fm_error *failure,
+                                     fm_error *err)
+{
+    if (failure->status != FM_UNSUPPORTED)
+        return fm_verify_failure(v, path, NULL, failure, err);
+    const char *cause;
+    FM_TRY(fm_arena_text(&cause, &v->root.scratch, cause_of(failure->message, path), err));
+    fm_fault fault = {"unreadable_file", path,
+                      .remedy = "if Paimon cannot read it either, restore it from a copy"};
+    return fm_verify_fault(v, fault, NULL, err, "%s", cause);
+}

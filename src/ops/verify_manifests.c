@@ -36,7 +36,7 @@ static fm_status report(fm_verifier *v, const char *name, const fm_error *failur
 {
     const char *path;
     FM_TRY(fm_table_path(&path, &v->root.scratch, v->run->table, "manifest", name, err));
-    return fm_verify_failure(v, path, NULL, failure, err);
+    return fm_verify_metadata_failure(v, path, failure, err);
 }
 
 static fm_status read_list(fm_manifest_refs *refs, bool *is_whole, fm_verifier *v, fm_list_ref list,

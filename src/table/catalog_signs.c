@@ -33,9 +33,12 @@ fm_status fm_check_no_hidden_history(const fm_table *table, fm_error *err)
     fm_arena arena = {.ctx = table->ctx};
     const char *list = NULL;
     const fm_snapshot *latest = NULL;
-    fm_status status = find_inherited(&list, &arena, table, err);
+    int64_t hinted_id = 0;
+    fm_status status = fm_table_read_hint(&hinted_id, &arena, table, "LATEST", err);
+    if (status == FM_OK || status == FM_NOT_FOUND)
+        status = find_inherited(&list, &arena, table, err);
     /* Rivals may have made their commits since the caller looked. */
-    if (status == FM_OK && list)
+    if (status == FM_OK && (list || hinted_id > 0))
         status = fm_table_read_latest(&latest, &arena, table, err);
     if (status == FM_OK && list && !latest)
         status = FM_FAIL(err, FM_UNSUPPORTED,
@@ -43,6 +46,12 @@ fm_status fm_check_no_hidden_history(const fm_table *table, fm_error *err)
                          "if a REST catalog keeps its snapshots, go through that catalog; "
                          "else restore snapshot/ from a copy",
                          table->root, list);
+    else if (status == FM_OK && hinted_id > 0 && !latest)
+        status = FM_FAIL(err, FM_CORRUPT,
+                         "%s has no snapshot files, but snapshot/LATEST shows that it has had "
+                         "commits; restore snapshot/snapshot-%" PRId64
+                         " from a copy, or roll back to a tag",
+                         table->root, hinted_id);
     fm_arena_release(&arena);
     return status;
 }

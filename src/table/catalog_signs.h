@@ -6,7 +6,8 @@
 #include "table/table.h"
 
 /* For a folder that showed no snapshot: FM_UNSUPPORTED if its manifests prove that one was
- * committed. The files of first commits that are running or were killed do not. */
+ * committed, and FM_CORRUPT if only LATEST does. The files of first commits that are running or
+ * were killed do not. */
 fm_status fm_check_no_hidden_history(const fm_table *table, fm_error *err);
 
 #endif
