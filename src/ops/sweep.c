@@ -14,7 +14,8 @@ typedef struct walker {
     fm_data_sweep data;
     fm_sweep *doomed; /* null while the roots are walked */
     const fm_sweep_request *request;
-    fm_map proposed; /* the manifests of loose snapshots that have been read */
+    fm_map proposed;       /* the manifests of loose snapshots that have been read */
+    fm_buf last_manifests; /* the names of the last root's, each with a slash after it */
 } walker;
 
 /* `*first` is set if the name has not been seen before. */
@@ -135,17 +136,36 @@ static bool is_loose(const walker *w, const char *folder, const char *name)
     return false;
 }
 
-/* If the snapshot before it was a root too, only the files that it adds are news. */
-static fm_status visit_root(walker *w, const char *folder, const char *name, bool follows_root,
-                            fm_error *err)
+/* Whether the root's base list is the last root's two lists. Their ids cannot tell: a stalled
+ * writer can publish under an id that has expired, and Paimon can replace a snapshot that has
+ * successors.
+ */
+static fm_status follows_last_root(bool *out, walker *w, const listed *refs, fm_error *err)
 {
+    fm_buf names = {.ctx = w->run->ctx};
+    *out = false;
+    for (size_t i = 0; i < refs->data.count; i++) {
+        fm_buf_printf(&names, "%s/", refs->data.items[i].name);
+        if (i + 1 == refs->base_count)
+            *out = fm_bytes_equal(fm_buf_view(&names), fm_buf_view(&w->last_manifests));
+    }
+    fm_buf_release(&w->last_manifests);
+    w->last_manifests = names;
+    return fm_buf_status(&names, err);
+}
+
+/* If it follows the last root, only the files that it adds are news. */
+static fm_status visit_root(walker *w, const char *folder, const char *name, fm_error *err)
+{
+    bool follows_root;
     const fm_snapshot *snapshot;
     listed refs;
     fm_status status;
     fm_arena_release(&w->scratch);
     FM_TRY(fm_table_read_snapshot_at(&snapshot, &w->scratch, w->run->table, folder, name, err));
     FM_CHECK(visit_metadata(&refs, w, snapshot, err));
-    if (follows_root && refs.base_count)
+    FM_CHECK(follows_last_root(&follows_root, w, &refs, err));
+    if (follows_root)
         refs.data = (fm_manifest_refs){refs.data.items + refs.base_count,
                                        refs.data.count - refs.base_count};
     FM_CHECK(fm_data_sweep_spare(&w->data, &refs.data, !follows_root, err));
@@ -169,7 +189,7 @@ static fm_status visit_branch(walker *w, const char *branch, int64_t first_id, f
         if (id < first_id)
             continue;
         FM_TRY(fm_arena_printf(&name, arena, err, "snapshot-%" PRId64, id));
-        FM_TRY(visit_root(w, folder, name, id > first_id && i && ids.items[i - 1] == id - 1, err));
+        FM_TRY(visit_root(w, folder, name, err));
     }
     /* Main's snapshots were listed before; a rollback since then may have removed those to keep. */
     if (first_id && (!ids.count || ids.items[ids.count - 1] < first_id))
@@ -178,7 +198,7 @@ static fm_status visit_branch(walker *w, const char *branch, int64_t first_id, f
     FM_TRY(fm_table_list_names(&tags, arena, w->run->table, folder, "tag-", err));
     for (size_t i = 0; i < tags.count; i++)
         if (!is_loose(w, folder, tags.items[i]))
-            FM_TRY(visit_root(w, folder, tags.items[i], false, err));
+            FM_TRY(visit_root(w, folder, tags.items[i], err));
     return FM_OK;
 }
 
@@ -341,8 +361,10 @@ fm_status fm_sweep_plan(fm_sweep *out, fm_run *run, const fm_sweep_request *requ
                 {.arena = &run->arena},
                 fm_data_sweep_of(run),
                 .request = request,
-                .proposed.arena = &run->arena};
+                .proposed.arena = &run->arena,
+                .last_manifests.ctx = run->ctx};
     fm_status status = plan(out, &w, err);
+    fm_buf_release(&w.last_manifests);
     fm_arena_release(&w.scratch);
     return status;
 }
