@@ -5,6 +5,7 @@
 #include "ops/intent.h"
 #include "ops/sweep.h"
 #include "table/settings.h"
+#include "table/stray.h"
 
 #define CUT_SHORT "the expiry was cut short; run it again to finish"
 
@@ -149,6 +150,17 @@ static fm_status make_room(fm_sweep *sweep, fm_intent *intent, fm_run *run,
     return FM_OK;
 }
 
+/* Readers believe a hint whose snapshot has no successor, as a stray under an expired id may not.
+ */
+static void raise_stale_hint(fm_run *run, const fm_longs *ids, int64_t kept_id)
+{
+    int64_t hinted_id = kept_id;
+    fm_error ignored;
+    (void)fm_table_read_hint(&hinted_id, &run->arena, run->table, "LATEST", &ignored);
+    if (hinted_id < kept_id)
+        fm_table_write_latest(run->table, ids->items[ids->count - 1]);
+}
+
 static fm_status sweep_files(fm_expire_result *out, fm_intent *intent, fm_run *run,
                              const fm_sweep_request *request, fm_error *err)
 {
@@ -165,6 +177,7 @@ static fm_status sweep_files(fm_expire_result *out, fm_intent *intent, fm_run *r
         return FM_OK;
     FM_TRY(fm_context_check(run->ctx, err));
     run->has_written = true;
+    raise_stale_hint(run, &request->snapshot_ids, out->earliest_snapshot_id);
     if (is_full)
         status = make_room(&sweep, intent, run, request, err);
     if (status == FM_OK)
@@ -201,6 +214,9 @@ fm_status fm_op_expire(fm_expire_result *out, fm_run *run, const fm_expire_reque
     if (!ids.count)
         return fm_run_note(&out->notes, run, err, "nothing to expire: the table has no snapshots");
     FM_TRY(choose_end(&end, run, &settings, ids.items[0], ids.items[ids.count - 1], err));
+    if (end.id > fm_view_snapshot_id(run->view))
+        FM_TRY(
+            fm_check_nothing_beyond(run->table, fm_view_snapshot_id(run->view), &run->arena, err));
     size_t expired = 0;
     while (ids.items[expired] < end.id)
         expired++;

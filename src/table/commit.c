@@ -170,6 +170,8 @@ typedef struct committer {
     fm_outcome outcome;
     fm_loss loss;
     int64_t snapshot_id;
+    bool met_gap; /* the last attempt's parent has snapshots beyond one; `gap` says so */
+    fm_error gap;
 } committer;
 
 static fm_status publish(committer *c, const fm_snapshot *snapshot, const fm_attempt *attempt,
@@ -187,6 +189,15 @@ static fm_status publish(committer *c, const fm_snapshot *snapshot, const fm_att
                              snapshot->id));
     FM_CHECK(fm_snapshot_format(&json, snapshot, err));
     FM_CHECK(fm_context_check(table->ctx, err));
+    /* The stray's writer is about to withdraw it, unless it has died. So this is a lost race. */
+    status = fm_check_nothing_beyond(table, snapshot->id - 1, arena, err);
+    c->met_gap = status == FM_CONFLICT;
+    if (c->met_gap) {
+        c->gap = *err;
+        status = FM_OK;
+        goto done;
+    }
+    FM_CHECK(status);
     /* A free id is not enough: during a long attempt, it may have been used and have expired, or
      * the parent may have been rolled back. */
     FM_CHECK(is_newest(&still_newest, parent, arena, err));
@@ -310,8 +321,13 @@ static fm_status attempt_until_won(committer *c, fm_error *err)
         FM_TRY(make_attempt(c, err));
         if (c->outcome == FM_OUTCOME_WON)
             return FM_OK;
-        if (retries == c->settings.retries ||
-            fm_context_now_ms(ctx) - start_ms > c->settings.timeout_ms)
+        bool gives_up = retries == c->settings.retries ||
+                        fm_context_now_ms(ctx) - start_ms > c->settings.timeout_ms;
+        if (gives_up && c->met_gap) {
+            *err = c->gap;
+            return FM_CONFLICT;
+        }
+        if (gives_up)
             return FM_FAIL(err, FM_CONFLICT,
                            "other writers committed first, %" PRId64
                            " times in a row; nothing was changed, so run the command again or "

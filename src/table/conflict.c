@@ -7,13 +7,16 @@
 #include "table/rivals.h"
 #include "table/settings.h"
 
-/* A rollback reuses snapshot ids, and an expired base leaves the commits since then unknown. */
+/* A rollback reuses snapshot ids, and an expired base leaves the commits since then unknown. A base
+ * that has outlasted its successor is a stray, which took an id that had expired. */
 static fm_status check_lineage(const fm_view *base, const fm_view *parent, fm_arena *arena,
                                fm_error *err)
 {
     const fm_snapshot *found = parent->snapshot;
     fm_status status = FM_OK;
-    if (fm_view_snapshot_id(parent) > base->snapshot->id)
+    if (fm_view_snapshot_id(parent) > base->snapshot->id + 1)
+        status = fm_table_read_snapshot(&found, arena, base->table, base->snapshot->id + 1, err);
+    if (status == FM_OK && fm_view_snapshot_id(parent) > base->snapshot->id)
         status = fm_table_read_snapshot(&found, arena, base->table, base->snapshot->id, err);
     if (status != FM_OK && status != FM_NOT_FOUND)
         return status;

@@ -85,10 +85,18 @@ static fm_standing judge_by_successor(const fm_snapshot *snapshot, const fm_atte
     return standing;
 }
 
+/* Whether another snapshot has the parent's id because of a rollback. A stray that took the id
+ * after an expiry has no predecessor, and was made before the parent. */
+static bool follows_rollback(witness *w, const fm_snapshot *usurper, const fm_snapshot *snapshot)
+{
+    return usurper->time_ms > snapshot->time_ms || snapshot_numbered(w, usurper->id - 1);
+}
+
 /* The parent of a good commit can be gone too: it may have expired since. The snapshot is then the
- * earliest, and either the latest too or the parent of the next id. */
+ * earliest, and either the latest too or the parent of the next id. `usurper` is what has the
+ * parent's id now, or null. */
 static fm_standing judge_without_parent(witness *w, const fm_snapshot *snapshot,
-                                        const fm_attempt *attempt)
+                                        const fm_snapshot *usurper, const fm_attempt *attempt)
 {
     const fm_snapshot *latest;
     fm_longs ids;
@@ -99,8 +107,12 @@ static fm_standing judge_without_parent(witness *w, const fm_snapshot *snapshot,
         !ids.count)
         return FM_IN_HISTORY;
     (void)fm_table_read_hint(&earliest_id, w->arena, w->table, "EARLIEST", &ignored);
+    bool is_highest = ids.items[ids.count - 1] == snapshot->id;
+    if (is_highest && usurper)
+        return earliest_id < snapshot->id && follows_rollback(w, usurper, snapshot) ? FM_STRAY
+                                                                                    : FM_IN_HISTORY;
     /* After a rollback, the table ends below the gap that the parent has left. */
-    if (ids.items[ids.count - 1] == snapshot->id)
+    if (is_highest)
         return latest->id < snapshot->id && latest->id >= earliest_id ? FM_STRAY : FM_IN_HISTORY;
     if (!snapshot_numbered(w, snapshot->id + 1) || earliest_id == snapshot->id + 1)
         return FM_STRAY;
@@ -144,11 +156,7 @@ fm_standing fm_snapshot_standing(const fm_snapshot *snapshot, const fm_attempt *
     const fm_snapshot *before = parent ? snapshot_numbered(&w, parent->id) : NULL;
     if (before && fm_snapshot_same(before, parent))
         return FM_IN_HISTORY;
-    fm_standing standing;
-    if (before)
-        standing = snapshot_numbered(&w, snapshot->id + 1) ? FM_IN_HISTORY : FM_STRAY;
-    else
-        standing = judge_without_parent(&w, snapshot, attempt);
+    fm_standing standing = judge_without_parent(&w, snapshot, before, attempt);
     /* Expiry goes oldest first and writes its hint last, so a good snapshot that seems cut off
      * would be gone by now. */
     const fm_snapshot *found = snapshot_numbered(&w, snapshot->id);
@@ -159,4 +167,29 @@ fm_standing fm_snapshot_standing(const fm_snapshot *snapshot, const fm_attempt *
         return standing;
     standing = judge_by_files(attempt);
     return is_there && standing == FM_DISPLACED ? FM_STRAY : standing;
+}
+
+/* Expiry goes upwards and a rollback downwards, so a gap is real if both its sides outlast it. */
+fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *arena, fm_error *err)
+{
+    fm_longs ids;
+    FM_TRY(fm_table_list_ids(&ids, arena, table, "snapshot", "snapshot-", err));
+    int64_t highest = ids.count ? ids.items[ids.count - 1] : 0;
+    if (highest <= id + 1)
+        return FM_OK;
+    const int64_t looked_for[] = {id + 1, id, highest};
+    for (size_t i = 0; i < FM_COUNT_OF(looked_for); i++) {
+        const char *path;
+        bool exists;
+        FM_TRY(fm_arena_printf(&path, arena, err, "%s/snapshot/snapshot-%" PRId64, table->root,
+                               looked_for[i]));
+        FM_TRY(fm_storage_exists(&exists, table->storage, path, err));
+        if (exists != (i > 0))
+            return FM_OK;
+    }
+    return FM_FAIL(err, FM_CONFLICT,
+                   "%s seems to end at snapshot %" PRId64 ", but snapshot %" PRId64
+                   " lies beyond a gap; nothing was changed; if that lasts after a rollback, roll "
+                   "back again, and otherwise remove snapshot/LATEST",
+                   table->root, id, highest);
 }

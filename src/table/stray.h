@@ -16,4 +16,9 @@ typedef enum fm_standing {
 /* Where the attempt's snapshot stands, just after it was published. */
 fm_standing fm_snapshot_standing(const fm_snapshot *snapshot, const fm_attempt *attempt);
 
+/* FM_CONFLICT if the snapshot has no successor and yet is not the highest. LATEST then makes it the
+ * newest, but it or the one beyond the gap is a stray, and no file proves which. */
+fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *arena,
+                                  fm_error *err);
+
 #endif
