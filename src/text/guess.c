@@ -35,13 +35,8 @@ static bool is_code_with_e(const fm_numeral *numeral, fm_bytes text)
            !memchr(text.data, '.', size) && text.data[size + 1] >= '0';
 }
 
-static unsigned add_number(fm_forms *forms, const fm_numeral *numeral, fm_bytes text)
+static unsigned add_sure_number(fm_forms *forms, const fm_numeral *numeral, fm_bytes text)
 {
-    /* As numbers, codes such as 007 and telephone numbers such as +4930 would lose their front. */
-    const uint8_t *first = numeral->mantissa.data;
-    if ((numeral->mantissa.size > 1 && first[0] == '0' && first[1] != '.') ||
-        (numeral->is_whole && text.data[0] == '+') || is_code_with_e(numeral, text))
-        return TEXT;
     int64_t integer_digits = numeral->digit_count + numeral->exponent;
     forms->integer_digits = FM_MAX(forms->integer_digits, integer_digits);
     forms->needed_scale = FM_MAX(forms->needed_scale, -numeral->exponent);
@@ -53,6 +48,16 @@ static unsigned add_number(fm_forms *forms, const fm_numeral *numeral, fm_bytes 
         return form | FRACTION;
     return form |
            (integer_digits <= 18 || fm_bytes_to_int64(&value, text) ? INTEGER : WIDE_INTEGER);
+}
+
+static unsigned add_number(fm_forms *forms, const fm_numeral *numeral, fm_bytes text)
+{
+    /* As numbers, codes such as 007 and telephone numbers such as +4930 would lose their front. */
+    const uint8_t *first = numeral->mantissa.data;
+    if ((numeral->mantissa.size > 1 && first[0] == '0' && first[1] != '.') ||
+        (numeral->is_whole && text.data[0] == '+') || is_code_with_e(numeral, text))
+        return TEXT;
+    return add_sure_number(forms, numeral, text);
 }
 
 static unsigned form_of_moment(const fm_moment *moment)
@@ -156,7 +161,8 @@ static unsigned add_value(fm_guess *guess, fm_spelling named, unsigned wanted, f
             (guess->only[0].line || memchr(text.data, '.', text.size)))
             return named.decimal_mark ? add_unusual(guess, named, wanted, text, line)
                                       : add_pointed(guess, &numeral, text, line);
-        form = add_number(&guess->shared, &numeral, text);
+        form = wanted & FM_NO_CODES ? add_sure_number(&guess->shared, &numeral, text)
+                                    : add_number(&guess->shared, &numeral, text);
     } else if (wanted & FM_MOMENTS && fm_moment_scan(&moment, text)) {
         form = form_of_moment(&moment);
     } else if (wanted & FM_TRUTHS &&

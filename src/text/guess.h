@@ -45,7 +45,8 @@ enum {
     FM_TRUTHS = 1,
     FM_NUMBERS = 2,
     FM_MOMENTS = 4,
-    FM_DAYS_ONLY = 8 /* the column is known to hold dates, so 20240131 is one */
+    FM_DAYS_ONLY = 8, /* the column is known to hold dates, so 20240131 is one */
+    FM_NO_CODES = 16  /* the syntax says what is a number, so 12E3 is one */
 };
 
 /* Rewrites a number or a date, as `wanted`, under one of the readings. */

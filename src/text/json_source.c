@@ -200,6 +200,8 @@ static fm_status find_column(size_t *column, json_source *json, const fm_token *
         return FM_OK;
     if (json->text.options.known)
         return find_known(column, json, key, err);
+    if (root->is_settled)
+        return FM_FAIL(err, FM_IO, "the file changed while it was read; try again");
     return fm_json_learn_key(column, &json->reader, root, key, err);
 }
 

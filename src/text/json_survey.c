@@ -35,8 +35,8 @@ static fm_status survey_single(fm_json_reader *reader, fm_shape *shape, const fm
         return FM_OK;
     FM_TRY(fm_token_text(&text, token, &reader->text, err));
     /* The quotes around "12" say that it is text, unless the table says otherwise. */
-    if (!shape->is_known && is_string)
-        wanted = FM_MOMENTS;
+    if (!shape->is_known)
+        wanted = is_string ? FM_MOMENTS : wanted | FM_NO_CODES;
     fm_guess_add(&shape->guess, is_string ? shape->named : (fm_spelling){'.'}, wanted,
                  fm_bytes_trimmed(text), reader->line);
     return FM_OK;

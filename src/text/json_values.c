@@ -70,6 +70,16 @@ static fm_status append_null(fm_column *column, const fm_shape *shape, fm_error 
     return fm_column_append_value(column, &FM_NULL_VALUE, 1, err);
 }
 
+/* An escape such as \ud83d with no partner leaves the bytes ED A0..BF, which UTF-8 forbids. */
+static bool has_lone_surrogate(fm_bytes text)
+{
+    const uint8_t *end = text.data + text.size;
+    for (const uint8_t *at = text.data; (at = memchr(at, 0xED, (size_t)(end - at))) != NULL;)
+        if (++at < end && (*at & 0xE0) == 0xA0)
+            return true;
+    return false;
+}
+
 static fm_status append_single(fm_column *column, fm_json_reader *reader, const fm_shape *shape,
                                const fm_token *token, fm_error *err)
 {
@@ -78,6 +88,11 @@ static fm_status append_single(fm_column *column, fm_json_reader *reader, const 
     fm_bytes text;
     fm_value value;
     FM_TRY(fm_token_text(&text, token, &reader->text, err));
+    if (token->kind == FM_TOKEN_ESCAPED && has_lone_surrogate(text))
+        return FM_FAIL(err, FM_INVALID,
+                       "'%s' has half of a surrogate pair, which is no character; complete it or "
+                       "remove it",
+                       shown(token).text);
     if (column->layout != FM_LAYOUT_BYTES && is_string &&
         fm_text_spells_null(fm_bytes_trimmed(text)))
         return append_null(column, shape, err);

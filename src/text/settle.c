@@ -67,7 +67,7 @@ static bool is_ambiguous(const settler *s, const fm_shape *shape)
     if (!guess->ambiguous.line || guess->only[0].line)
         return false;
     if (guess->only[1].line)
-        return guess->ambiguous.line < s->survey->next_line;
+        return shape->has_handed_out_ambiguous;
     return guess->respelled.line || s->with_commas ||
            (s->survey->points_may_group && !s->with_points);
 }

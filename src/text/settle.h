@@ -8,7 +8,6 @@ typedef struct fm_survey {
     const fm_text_options *options;
     fm_shape *root;           /* a row: the file's columns */
     const char *member;       /* what messages call one of them */
-    int64_t next_line;        /* rows before it have been read already, in the plain spelling */
     bool commas_may_be_lists; /* "1,2", where the comma is also the delimiter */
     bool points_may_group;    /* 1.234, between the semicolons of lands with decimal commas */
 } fm_survey;

@@ -90,6 +90,15 @@ unsigned fm_shape_wants(const fm_shape *shape)
     return fm_guess_is_text(&shape->guess) ? 0 : FM_TRUTHS | FM_NUMBERS | FM_MOMENTS;
 }
 
+void fm_shape_mark_handed_out(fm_shape *shape)
+{
+    shape->has_handed_out_ambiguous = shape->guess.ambiguous.line != 0;
+    for (size_t i = 0; i < shape->fields.count; i++)
+        fm_shape_mark_handed_out(shape->fields.items[i]);
+    if (shape->element)
+        fm_shape_mark_handed_out(shape->element);
+}
+
 static void suggest_flag(const fm_shape *shape, fm_bytes text, fm_error *err)
 {
     fm_respelled respelled;

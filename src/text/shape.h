@@ -21,6 +21,7 @@ typedef struct fm_shape {
     fm_guess guess;
     bool has_arrays;
     bool has_objects;
+    bool has_handed_out_ambiguous; /* such as 1.234, read as a fraction before the survey */
 
     /* What has been concluded. */
     fm_forms forms;
@@ -51,6 +52,9 @@ static inline bool fm_text_spells_null(fm_bytes text)
 
 /* What a survey looks for in a flat shape, as flags of guess.h. Nothing, if it need not look. */
 unsigned fm_shape_wants(const fm_shape *shape);
+
+/* Records, at every depth, that the values surveyed so far have been read in the plain spelling. */
+void fm_shape_mark_handed_out(fm_shape *shape);
 
 /* Returned for a value that cannot be read before the whole column has been surveyed. */
 #define FM_NEEDS_SURVEY FM_NOT_FOUND

@@ -1,17 +1,30 @@
 #include "text/source.h"
 
+/* Shows all rows to the shapes, pausing behind those that have been handed out. */
+static fm_status survey_rows(fm_text_source *text, fm_error *err)
+{
+    size_t left = (size_t)text->row_count;
+    FM_TRY(text->ops->rewind(text, err));
+    for (bool more = true; more;) {
+        size_t row_count;
+        FM_TRY(text->ops->split(&row_count, text,
+                                left ? FM_MIN(left, FM_TEXT_BLOCK_ROWS) : FM_TEXT_BLOCK_ROWS, err));
+        if (!row_count)
+            break;
+        FM_TRY(text->ops->survey(&more, text, err));
+        if (left == row_count)
+            fm_shape_mark_handed_out(text->survey.root);
+        left -= FM_MIN(left, row_count);
+    }
+    return FM_OK;
+}
+
 /* Leaves the file where the rows that have been handed out end. */
 static fm_status survey(fm_text_source *text, fm_error *err)
 {
     size_t row_count;
     text->is_surveyed = true;
-    FM_TRY(text->ops->rewind(text, err));
-    for (bool more = true; more;) {
-        FM_TRY(text->ops->split(&row_count, text, FM_TEXT_BLOCK_ROWS, err));
-        if (!row_count)
-            break;
-        FM_TRY(text->ops->survey(&more, text, err));
-    }
+    FM_TRY(survey_rows(text, err));
     FM_TRY(fm_survey_settle(&text->survey, err));
     FM_TRY(text->ops->check_inferred(text, err));
     FM_TRY(text->ops->rewind(text, err));
@@ -42,7 +55,6 @@ static fm_status next(fm_source *source, fm_batch *batch, fm_error *err)
 {
     fm_text_source *text = (fm_text_source *)source;
     text->batch = batch;
-    text->survey.next_line = text->row_count ? text->window.line : 0;
     fm_status status = fill_batch(text, batch, err);
     if (status == FM_NEEDS_SURVEY && !text->is_surveyed) {
         fm_batch_clear(batch);

@@ -40,6 +40,8 @@ static void inference_loses_nothing(void **state)
         {NULL, "{`a`:1}{`a`:-0.0}{`a`:NaN}{`a`:`-Infinity`,`late`:true}",
          "{`a`:1.0,`late`:null}\n{`a`:-0.0,`late`:null}\n{`a`:`NaN`,`late`:null}\n"
          "{`a`:`-Infinity`,`late`:true}\n"},
+        {NULL, "{`a`:12e3,`b`:[25E2]}", "{`a`:12000.0,`b`:[2500.0]}\n",
+         .inferred = "a DOUBLE, b ARRAY<DOUBLE>"},
         {NULL, "{`a`:1.50}\n{`a`:`x`}", "{`a`:`1.50`}\n{`a`:`x`}\n", "is STRING, as 'x' on line 2"},
         {NULL, "{`a`:[1, 2]}{`a`:3}", "{`a`:`[1, 2]`}\n{`a`:`3`}\n", "no one structure"},
         {NULL, "{`a`:{}}", "{`a`:`{}`}\n", "its objects are empty"},
@@ -59,6 +61,7 @@ static void values_take_the_types_of_the_table(void **state)
         {"a INT, b DOUBLE, c STRING, d INT", "{`A`:`12`,`b`:`1,5`,`c`:{`x`:1e400},`d`:`NA`}",
          "{`a`:12,`b`:1.5,`c`:`{\\`x\\`:1e400}`,`d`:null}\n", "decimal comma"},
         {"a DOUBLE", "{`a`:1.234}", "{`a`:1.234}\n", NULL, {.spelling = {','}}},
+        {"y BYTES", "{`y`:`\\ud7ff\\ud83d\\ude00`}", "{`y`:`0xed9fbff09f9880`}\n"},
         {"a INT, b INT", "{`a`:1}", "{`a`:1,`b`:null}\n", "no record has 'b'"},
         {"a INT", "", "", NULL, AS_JSON},
         {"a INT", "[ ]\n", ""},
@@ -95,7 +98,8 @@ static void faults_name_the_line_and_the_key(void **state)
         {table, "{`v`:[1,null]}", NULL, "it holds a null"},
         {table, "{`m`:[[1]]}", NULL, "write each entry as [key, value]"},
         {table, "{`y`:5}", NULL, "write a string"},
-        {table, "{`s`:`\\ud83d`}", NULL, "key 's'"},
+        {table, "{`s`:`\\ud83d`}", NULL, "key 's': '\\ud83d' has half of a surrogate pair"},
+        {table, "{`y`:`\\ud7ff\\udc80`}", NULL, "key 'y': '\\ud7ff\\udc80' has half of a"},
         {table, "{`s`:`a\\q`}", NULL, "key 's': this is not JSON: an escape"},
         {table, "{`s`:`a\n{`a`:1}", NULL, "line 1, key 's': the JSON ends where a closing quote"},
         {table, "{`a`:1,\n{`a`:1}", NULL, "(the record starts on line 1)"},
@@ -156,6 +160,49 @@ static void the_window_may_end_at_any_byte(void **state)
     fm_buf_release(&file);
 }
 
+/* All rows are on one line, so only their order tells which were handed out before the comma. */
+static void a_late_decimal_comma_never_gives_a_column_two_spellings(void **state)
+{
+    world *w = *state;
+    fm_buf file = {.ctx = w->ctx};
+    fm_buf rows = {.ctx = w->ctx};
+    for (size_t i = 1; i < FM_BATCH_ROWS; i++) {
+        fm_buf_put_text(&file, "{}");
+        fm_buf_put_text(&rows, "{`v`:null}\n");
+    }
+    size_t last_at = file.size + strlen("{\"v\":[\"");
+    fm_buf_put_text(&file, "{\"v\":[\"00001\"]}{\"v\":[\"1.234\",\"2,5\"]}");
+    fm_buf_put_text(&rows, "{`v`:[1.0]}\n{`v`:[1234.0,2.5]}\n");
+    text_case one = {"v ARRAY<DOUBLE>", NULL, fm_buf_text(&rows), "with a decimal comma"};
+    text_case_check(w, &one, fm_buf_view(&file));
+    memcpy(file.data + last_at, "5.678", 5);
+    one.rows = NULL;
+    one.words = "line 1, key 'v[]': '5.678' could be 5678 or 5.678; add --decimal-comma";
+    text_case_check(w, &one, fm_buf_view(&file));
+    fm_buf_release(&file);
+    fm_buf_release(&rows);
+}
+
+static void a_key_that_appears_after_the_survey_is_refused(void **state)
+{
+    world *w = *state;
+    const char *path = world_path(w, "in");
+    const char *rows;
+    fm_source *source;
+    fm_buf file = {.ctx = w->ctx};
+    fm_buf_put_text(&file, "{\"a\":1}");
+    fm_buf_fill(&file, ' ', FM_TEXT_READ_BYTES);
+    fm_buf_put_text(&file, "{\"a\":2}");
+    ASSERT_OK(w->storage->ops->replace(w->storage, path, fm_buf_view(&file), &w->err));
+    ASSERT_OK(
+        fm_text_source_open(&source, w->storage, path, file.size, &(fm_text_options){0}, &w->err));
+    file.data[file.size - strlen("a\":2}")] = 'b';
+    ASSERT_OK(w->storage->ops->replace(w->storage, path, fm_buf_view(&file), &w->err));
+    fm_buf_release(&file);
+    ASSERT_FAILS(rows_as_text(&rows, w, source, FM_TEXT_JSONL), FM_IO,
+                 "key 'b': the file changed while it was read");
+}
+
 typedef struct sample {
     const char *path;
     fm_bytes content;
@@ -195,6 +242,8 @@ int main(void)
         WORLD_TEST(faults_name_the_line_and_the_key),
         WORLD_TEST(depth_and_size_are_bounded),
         WORLD_TEST(the_window_may_end_at_any_byte),
+        WORLD_TEST(a_late_decimal_comma_never_gives_a_column_two_spellings),
+        WORLD_TEST(a_key_that_appears_after_the_survey_is_refused),
         WORLD_TEST(survives_failed_allocations),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
