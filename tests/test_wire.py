@@ -394,6 +394,10 @@ def bad_messages():
     apart = task | {"files": [RICH, PLAIN | {"first_row_id": 111}]}
     uneven = tasks()["materialize"] | {"deletion_files": [None]}
     changed = wire.split_bytes(data_split(8) | {"before_files": files(20)})
+    # Java reads these two differently: the magic as a snapshot id, and the flag as "no list".
+    numbered = frame[16:24] + i32(1) + wire.split_bytes(data_split(1))
+    listed = wire.split_bytes(data_split(9) | {"deletion_files": []})
+    flagged = listed[:-7] + b"\2" + listed[-6:]
     # The slots of the two keys, made to refer to the same bytes.
     shared = bytearray(wire.file_bytes(RICH))
     shared[44:52] = shared[36:44]
@@ -403,6 +407,8 @@ def bad_messages():
         ("decode split", frame[:24] + i32(10) + frame[28:], "DataSplit version 10 is unknown"),
         ("decode split", frame + b"\0", "but 1 more follow"),
         ("decode split", nested, "nested more than 16 deep"),
+        ("decode split", numbered, "magic number, which version 1 lacks"),
+        ("decode split", flagged, "deletion files has the flag 2"),
         ("decode split", b"", "does not start as a split does"),
         ("decode split --version 8", frame, "holds its own version, which is not 8"),
         ("decode chain-split", frame, "of the type data, not chain"),

@@ -168,6 +168,11 @@ static void visit_deletion_file(fm_wire *w, void *item)
 
 void fm_wire_deletion_files(fm_wire *w, const char *key, fm_deletion_files *files)
 {
+    /* Unlike its other flags, Java takes only 1 for true here. */
+    uint64_t flag = fm_wire_peek(w, 1);
+    if (flag > 1)
+        FM_WIRE_FAIL(w, FM_CORRUPT, "at byte %zu, a list of deletion files has the flag %" PRIu64,
+                     w->in.offset, flag);
     if (fm_wire_present(w, key, files->items != NULL))
         FM_WIRE_LIST(w, key, files, 1, visit_deletion_file);
 }

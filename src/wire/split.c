@@ -53,6 +53,8 @@ static void visit_data(fm_wire *w, fm_split *s)
     } else {
         fm_wire_magic(w, DATA_MAGIC, "DataSplit");
         fm_wire_version_inside(w, "version", FM_WIRE_DATA_SPLIT, &s->layout);
+        if (w->layout->version == 1)
+            FM_WIRE_FAIL(w, FM_CORRUPT, "its DataSplit has a magic number, which version 1 lacks");
     }
     if ((w->target.version || w->target.release) && (s->before.count || s->before_deletions.items))
         FM_WIRE_FAIL(w, FM_UNSUPPORTED,
