@@ -162,6 +162,14 @@ def test_other_forms_of_a_type_keep_their_values(table_path, given, kept, values
         assert_same_rows(scanned(table), numbered(pa.array(second, kept)), ordered=True)
 
 
+@in_worker
+def test_every_float16_becomes_the_same_float(table_path):
+    halves = pa.array([None, *range(65536)], pa.uint16()).view(pa.float16())
+    with Table(table_path) as table:
+        table.append(numbered(halves))
+        assert_same_rows(scanned(table), numbered(halves.cast(pa.float32())), ordered=True)
+
+
 @pytest.mark.parametrize("index_type", ["int8", "uint8", "int16", "int32", "uint32", "int64"])
 @pytest.mark.parametrize("value_type", ["string", "large_string", "string_view"])
 @in_worker

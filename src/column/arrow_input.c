@@ -2,7 +2,7 @@
  * checked against them is: offsets, views and dictionary indexes. Buffers may be unaligned. */
 #include "column/arrow_input.h"
 
-#include <math.h>
+#include "column/half.h"
 
 enum {
     STEP_ROWS = 1024,
@@ -181,16 +181,6 @@ static fm_status read_integer(fm_i128 *out, const fm_arrow_input *input, const u
 }
 
 /* IEEE 754 binary16: a sign, 5 bits of exponent and 10 of fraction. */
-static float float_of_half(const uint8_t *half)
-{
-    int exponent = half[1] >> 2 & 0x1F;
-    int fraction = (half[1] & 3) << 8 | half[0];
-    float magnitude = exponent == 0x1F ? (fraction ? NAN : INFINITY)
-                      : exponent       ? ldexpf((float)(fraction | 0x400), exponent - 25)
-                                       : ldexpf((float)fraction, -24);
-    return half[1] & 0x80 ? -magnitude : magnitude;
-}
-
 static fm_status put_number(fm_column *out, const fm_arrow_input *input, place at, fm_error *err)
 {
     const uint8_t *slot = at.array ? slot_at(at.array, at.slot, input->width) : NULL;
@@ -198,7 +188,7 @@ static fm_status put_number(fm_column *out, const fm_arrow_input *input, place a
     if (slot && input->form == FM_ARROW_SAME) {
         value = load_integer(slot, input->width, false);
     } else if (slot && input->form == FM_ARROW_HALF) {
-        float real = float_of_half(slot);
+        float real = fm_float_of_half(slot);
         value = fm_load_u32(&real);
     } else if (slot) {
         FM_TRY(read_integer(&value, input, slot, err));

@@ -1,6 +1,7 @@
 #include "parquet/conversion.h"
 
 #include "base/cpu.h"
+#include "column/half.h"
 #include "parquet/schema_read.h"
 
 enum {
@@ -96,18 +97,6 @@ bool fm_pq_conversion_find(fm_pq_conversion *out, const fm_pq_element *element, 
 /* ---- Reals ---- */
 
 /* A half is a sign, 5 bits of exponent biased by 15, and 10 bits of fraction. */
-static inline float float_of_half(const uint8_t *stored)
-{
-    uint32_t half = stored[0] | (uint32_t)stored[1] << 8;
-    uint32_t magnitude = half & 0x7FFF;
-    float value = (float)magnitude * 0x1p-24F; /* right for zero and the subnormals */
-    uint32_t bits = fm_load_u32(&value);
-    if (magnitude >= 0x400)
-        bits = (magnitude << 13) + ((magnitude >= 0x7C00 ? 255U - 31 : 127U - 15) << 23);
-    fm_store_u32(&value, bits | (half & 0x8000) << 16);
-    return value;
-}
-
 static void convert_reals(void *out, const fm_pq_conversion *conversion, const uint8_t *stored,
                           size_t count)
 {
@@ -120,7 +109,7 @@ static void convert_reals(void *out, const fm_pq_conversion *conversion, const u
             memcpy(&narrow, stored, sizeof narrow);
             wide = narrow;
         } else {
-            wide = float_of_half(stored);
+            wide = fm_float_of_half(stored);
         }
         if (conversion->layout == FM_LAYOUT_F32)
             ((float *)out)[i] = (float)wide;
