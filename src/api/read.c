@@ -32,7 +32,7 @@ fm_status fm_table_scan(struct ArrowArrayStream *out, fm_table *table,
     FM_TRY(take_request(&request, table, options, err));
     request.widens_decimals = true;
     FM_TRY(fm_query_open(&query, table, &request, err));
-    return fm_arrow_export_as(out, table->ctx, &query->source, &query->declared_row, err);
+    return fm_arrow_export(out, table->ctx, &query->source, &query->declared_row, err);
 }
 
 fm_status fm_table_count(int64_t *row_count, fm_table *table, const fm_scan_options *options,

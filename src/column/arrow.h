@@ -6,14 +6,12 @@
 #include "floodmark/arrow.h"
 
 /* The stream takes over the source, also on failure. Each exported array owns its buffers and a
- * reference to the context, so it outlives the stream. The columns of a batch share a slab. */
+ * reference to the context, so it outlives the stream. The columns of a batch share a slab.
+ *
+ * The types are those of `row`, which lives as long as the source. The source may give a DECIMAL
+ * with more precision than that, since Arrow holds them all in 128 bits. */
 fm_status fm_arrow_export(struct ArrowArrayStream *out, fm_context *ctx, fm_source *source,
-                          fm_error *err);
-
-/* The same with the types of `row`, which lives as long as the source. The source may give a
- * DECIMAL with more precision than that, since Arrow holds them all in 128 bits. */
-fm_status fm_arrow_export_as(struct ArrowArrayStream *out, fm_context *ctx, fm_source *source,
-                             const fm_type *row, fm_error *err);
+                          const fm_type *row, fm_error *err);
 
 fm_status fm_arrow_export_schema(struct ArrowSchema *out, fm_context *ctx, const fm_type *row,
                                  fm_error *err);

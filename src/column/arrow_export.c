@@ -248,8 +248,8 @@ static void release_stream(struct ArrowArrayStream *stream)
     stream->release = NULL;
 }
 
-fm_status fm_arrow_export_as(struct ArrowArrayStream *out, fm_context *ctx, fm_source *source,
-                             const fm_type *row, fm_error *err)
+fm_status fm_arrow_export(struct ArrowArrayStream *out, fm_context *ctx, fm_source *source,
+                          const fm_type *row, fm_error *err)
 {
     /* A source may hold a few batches for each thread before it hands them on. */
     enum {
@@ -272,10 +272,4 @@ done:
     release_stream(out);
     *out = (struct ArrowArrayStream){0};
     return status;
-}
-
-fm_status fm_arrow_export(struct ArrowArrayStream *out, fm_context *ctx, fm_source *source,
-                          fm_error *err)
-{
-    return fm_arrow_export_as(out, ctx, source, &source->row, err);
 }

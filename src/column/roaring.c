@@ -401,8 +401,3 @@ fm_status fm_roaring_decode(fm_rowset *out, fm_cursor *cursor, fm_error *err)
 {
     return fm_roaring_read(out, cursor, &(fm_roaring_reading){false}, err);
 }
-
-fm_status fm_roaring64_decode(fm_rowset *out, fm_cursor *cursor, fm_error *err)
-{
-    return fm_roaring_read(out, cursor, &(fm_roaring_reading){true}, err);
-}

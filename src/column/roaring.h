@@ -31,13 +31,13 @@ static inline size_t fm_roaring_writer_size_bytes(const fm_roaring_writer *write
     return writer->head.size + writer->containers.size;
 }
 
-/* Add one bitmap's members to `out` in ascending order, and leave the cursor behind the bitmap.
- * Any choice of containers is accepted. A malformed bitmap, or an id of 2^63 or more, is
- * FM_CORRUPT, and `out` may then hold some of the members. */
+/* Adds one 32-bit bitmap's members to `out` in ascending order, and leaves the cursor behind it.
+ * Any choice of containers is accepted. A malformed bitmap is FM_CORRUPT, and `out` may then hold
+ * some of the members. */
 fm_status fm_roaring_decode(fm_rowset *out, fm_cursor *cursor, fm_error *err);
-fm_status fm_roaring64_decode(fm_rowset *out, fm_cursor *cursor, fm_error *err);
 
-/* The same, a container of up to 65,536 members at a time. */
+/* The same for either width, a container of up to 65,536 members at a time. An id of 2^63 or more
+ * is FM_CORRUPT. */
 typedef struct fm_roaring_reading {
     bool is_64_bit;
     /* Optional. Called after every container, and may empty `out`. */

@@ -311,11 +311,6 @@ void fm_parquet_close(fm_parquet_file *file)
     fm_free(file->ctx, file);
 }
 
-const fm_type *fm_parquet_row_type(const fm_parquet_file *file)
-{
-    return &file->row;
-}
-
 bool fm_parquet_find_field(size_t *field, const fm_parquet_file *file, const char *name)
 {
     return fm_map_get(field, &file->fields_by_name, fm_bytes_of(name));

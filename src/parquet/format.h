@@ -232,6 +232,8 @@ struct fm_parquet_file {
 
     fm_pq_leaf *leaves;
     size_t leaf_count;
+    /* Each field has the Paimon type that holds its values without loss, and the file's own field
+     * id or -1. A field with no such type is FM_OPAQUE, and fails only when it is read. */
     fm_type row;
     fm_pq_field *fields; /* one per field of `row` */
     fm_map fields_by_name;

@@ -18,10 +18,6 @@ fm_status fm_parquet_open(fm_parquet_file **out, fm_storage *storage, const char
                           uint64_t size_bytes, fm_error *err);
 void fm_parquet_close(fm_parquet_file *file);
 
-/* The fields, each with the Paimon type that holds its values without loss, and the file's own
- * field id or -1. A field with no such type is FM_OPAQUE, and fails only when it is read. */
-const fm_type *fm_parquet_row_type(const fm_parquet_file *file);
-
 /* False if no field has exactly this name. Takes constant time. */
 bool fm_parquet_find_field(size_t *field, const fm_parquet_file *file, const char *name);
 

@@ -7,7 +7,7 @@
 static fm_status decode(fm_rowset *out, rig *r, fm_bytes bytes, bool is_64_bit)
 {
     fm_cursor cursor = fm_cursor_of(bytes);
-    return (is_64_bit ? fm_roaring64_decode : fm_roaring_decode)(out, &cursor, r->err);
+    return fm_roaring_read(out, &cursor, &(fm_roaring_reading){is_64_bit}, r->err);
 }
 
 static fm_status encode(fm_bytes *out, rig *r, const fm_rowset *set, bool is_64_bit)

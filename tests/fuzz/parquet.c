@@ -1,5 +1,6 @@
 /* Parquet files: the input is the file. */
 #include "parquet/checksums.h"
+#include "parquet/format.h"
 #include "rig.h"
 
 enum {
@@ -10,7 +11,7 @@ enum {
 static fm_status read_field(fm_column **out, rig *r, const fm_parquet_file *file, size_t field,
                             const fm_rowset *rows, size_t count)
 {
-    const fm_type *type = &fm_parquet_row_type(file)->fields[field].type;
+    const fm_type *type = &file->row.fields[field].type;
     fm_parquet_reader *reader;
     FM_TRY(fm_parquet_reader_open(&reader, file, field, type, rows, r->err));
     fm_status status;
@@ -39,7 +40,7 @@ static fm_status read_selection(rig *r, const fm_parquet_file *file, size_t fiel
     if (!fm_type_is_flat(&column->type) || !column->length)
         return FM_OK;
     fm_interval from_first = {fm_column_get(column, 0), FM_NULL_VALUE};
-    fm_condition condition = {fm_parquet_row_type(file)->fields[field], false, &from_first, 1};
+    fm_condition condition = {file->row.fields[field], false, &from_first, 1};
     return fm_parquet_prune(rows, file, field, &condition, r->err);
 }
 
@@ -69,7 +70,7 @@ static fm_status run_read(rig *r, fm_bytes input)
     FM_TRY(fm_parquet_open(&file, &r->storage, "0", input.size, r->err));
     size_t count = (size_t)FM_MIN(fm_parquet_row_count(file), MOST_ROWS);
     fm_status status = fm_parquet_check_pages(&has_checksums, file, r->err);
-    for (size_t i = 0; i < FM_MIN(fm_parquet_row_type(file)->field_count, MOST_FIELDS); i++) {
+    for (size_t i = 0; i < FM_MIN(file->row.field_count, MOST_FIELDS); i++) {
         fm_status whole = read_field(&column, r, file, i, NULL, count);
         fm_status some = read_selection(r, file, i, count);
         status = whole != FM_OK ? whole : some != FM_OK ? some : status;
@@ -85,7 +86,7 @@ static fm_status run_read(rig *r, fm_bytes input)
 static fm_status rewrite(fm_buf *out, rig *r, const fm_parquet_file *file, size_t field,
                          const fm_column *values)
 {
-    fm_type row = fm_type_row(&fm_parquet_row_type(file)->fields[field], 1);
+    fm_type row = fm_type_row(&file->row.fields[field], 1);
     fm_parquet_writer *writer;
     fm_parquet_summary summary;
     FM_TRY(fm_parquet_writer_open(&writer, r->ctx, rig_sink(r, out), &row,
@@ -145,7 +146,7 @@ static fm_status run_splice(rig *r, fm_bytes input)
     r->files[0] = input;
     FM_TRY(fm_parquet_open(&file, &r->storage, "0", input.size, r->err));
     fm_status status = FM_OK;
-    for (size_t i = 0; i < FM_MIN(fm_parquet_row_type(file)->field_count, MOST_FIELDS); i++) {
+    for (size_t i = 0; i < FM_MIN(file->row.field_count, MOST_FIELDS); i++) {
         fm_status spliced = splice(r, file, i);
         status = spliced != FM_OK ? spliced : status;
     }

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 
 #include "column/type_parse.h"
+#include "parquet/format.h"
 #include "parquet/parquet.h"
 
 typedef struct counting_storage {
@@ -58,7 +59,7 @@ static const char *option(char **arguments, const char *name, const char *otherw
 
 static fm_status describe(const fm_parquet_file *file, fm_context *ctx, fm_error *err)
 {
-    const fm_type *row = fm_parquet_row_type(file);
+    const fm_type *row = &file->row;
     fm_buf text = {.ctx = ctx};
     for (size_t i = 0; i < row->field_count; i++) {
         fm_buf_printf(&text, "field\t%s\t%d\t", row->fields[i].name, row->fields[i].id);
@@ -81,7 +82,7 @@ static fm_status choose_fields(job *work, fm_error *err)
         size_t index;
         if (!fm_parquet_find_field(&index, work->file, at[1]))
             return FM_FAIL(err, FM_NOT_FOUND, "there is no column '%s'", at[1]);
-        fm_field field = fm_parquet_row_type(work->file)->fields[index];
+        fm_field field = work->file->row.fields[index];
         field.id = (int32_t)index;
         if (at[2] && strcmp(at[2], "--as") == 0)
             FM_TRY(fm_type_parse(&field.type, &work->arena, at[3], err));

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 
 #include "column/type_parse.h"
+#include "parquet/format.h"
 #include "parquet/parquet.h"
 
 typedef struct rewrite {
@@ -41,7 +42,7 @@ static size_t number(const rewrite *job, const char *name, const char *usual)
 static fm_status choose_columns(rewrite *job, fm_error *err)
 {
     const char *columns = setting(job, "columns", NULL);
-    job->row = *fm_parquet_row_type(job->input);
+    job->row = job->input->row;
     if (columns)
         FM_TRY(fm_type_parse_columns(&job->row, &job->arena, columns, err));
     fm_field *fields;

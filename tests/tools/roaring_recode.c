@@ -15,7 +15,8 @@ static fm_status recode(fm_context *ctx, bool wide, const char *input, const cha
     FM_CHECK(fm_storage_open(&storage, ctx, input, err));
     FM_CHECK(storage->ops->read_all(&bytes, storage, input, err));
     fm_cursor cursor = fm_cursor_of(fm_buf_view(&bytes));
-    FM_CHECK((wide ? fm_roaring64_decode : fm_roaring_decode)(&set, &cursor, err));
+    FM_CHECK(wide ? fm_roaring_read(&set, &cursor, &(fm_roaring_reading){.is_64_bit = true}, err)
+                  : fm_roaring_decode(&set, &cursor, err));
     if (fm_cursor_left(&cursor))
         FM_CHECK(FM_FAIL(err, FM_CORRUPT, "bytes follow the bitmap"));
     for (size_t i = 0; i < set.count; i++)

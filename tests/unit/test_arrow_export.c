@@ -16,7 +16,8 @@ static const char every_value[] =
 static struct ArrowArrayStream stream_of(world *w, const char *columns, const char *content)
 {
     struct ArrowArrayStream stream;
-    ASSERT_OK(fm_arrow_export(&stream, w->ctx, source_of_csv(w, columns, content), &w->err));
+    fm_source *source = source_of_csv(w, columns, content);
+    ASSERT_OK(fm_arrow_export(&stream, w->ctx, source, &source->row, &w->err));
     return stream;
 }
 
@@ -83,7 +84,8 @@ static void a_child_outlives_its_parent_stream_and_context(void **state)
     fm_context *ctx;
     ASSERT_OK(fm_context_new(&ctx, &w->ctx->hooks, 1, 0, &w->err));
     struct ArrowArrayStream stream;
-    ASSERT_OK(fm_arrow_export(&stream, ctx, source_of_csv(w, "b INT", "a,b\nx,7\n"), &w->err));
+    fm_source *source = source_of_csv(w, "b INT", "a,b\nx,7\n");
+    ASSERT_OK(fm_arrow_export(&stream, ctx, source, &source->row, &w->err));
     fm_context_release(ctx);
     struct ArrowSchema schema;
     struct ArrowArray array;
@@ -123,7 +125,7 @@ static void errors_reach_the_consumer(void **state)
     fm_field unknown = {0, "m", {FM_OPAQUE, .text = "TENSOR"}};
     nested->row = fm_type_row(&unknown, 1);
     struct ArrowArrayStream stream;
-    ASSERT_FAILS(fm_arrow_export(&stream, w->ctx, nested, &w->err), FM_UNSUPPORTED,
+    ASSERT_FAILS(fm_arrow_export(&stream, w->ctx, nested, &nested->row, &w->err), FM_UNSUPPORTED,
                  "column 'm' has the type TENSOR");
     stream = stream_of(w, "a INT", "a\n1\n");
     w->ctx->cancelled = true;
@@ -142,7 +144,7 @@ static fm_status export_and_import(world *w, void *state)
     struct ArrowArrayStream stream;
     FM_TRY(fm_text_source_open(&source, w->storage, file->path, strlen(every_value), &file->options,
                                &w->err));
-    FM_TRY(fm_arrow_export(&stream, w->ctx, source, &w->err));
+    FM_TRY(fm_arrow_export(&stream, w->ctx, source, &source->row, &w->err));
     FM_TRY(fm_arrow_import(&source, w->ctx, &stream, &w->err));
     assert_true(fm_type_equal(&source->row, file->options.known));
     fm_buf text = {.ctx = w->ctx};

@@ -333,7 +333,7 @@ static void check_pairs(world *w, const fm_column *list, size_t at, size_t row)
 static fm_status read_field(fm_column *out, world *w, const fm_parquet_file *file, size_t field,
                             const fm_rowset *rows)
 {
-    const fm_type *type = &fm_parquet_row_type(file)->fields[field].type;
+    const fm_type *type = &file->row.fields[field].type;
     fm_parquet_reader *reader;
     FM_TRY(fm_column_init(out, w->ctx, type, &w->err));
     FM_TRY(fm_parquet_reader_open(&reader, file, field, type, rows, &w->err));
@@ -434,7 +434,7 @@ static fm_status read_pruned(world *w, const fm_parquet_file *file)
         status = fm_rowset_add(&rows, (fm_range){ROWS - 1, ROWS - 1}, &w->err);
     if (status == FM_OK)
         status = prune(&rows, w, file);
-    for (size_t i = 0; status == FM_OK && i < fm_parquet_row_type(file)->field_count; i++) {
+    for (size_t i = 0; status == FM_OK && i < file->row.field_count; i++) {
         fm_column column;
         status = read_field(&column, w, file, i, &rows);
         fm_column_release(&column);
@@ -517,7 +517,7 @@ static fm_status pass_through_arrow(world *w, void *state)
     struct ArrowArrayStream stream;
     FM_TRY(open_file(&file, w, state));
     FM_TRY(fm_parquet_source_open(&source, file, &w->err));
-    FM_TRY(fm_arrow_export(&stream, w->ctx, source, &w->err));
+    FM_TRY(fm_arrow_export(&stream, w->ctx, source, &source->row, &w->err));
     FM_TRY(fm_arrow_import(&source, w->ctx, &stream, &w->err));
     fm_batch batch;
     fm_column cast = {0};

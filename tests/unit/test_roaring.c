@@ -6,6 +6,11 @@ static void add(world *w, fm_rowset *set, int64_t first, int64_t last)
     ASSERT_OK(fm_rowset_add(set, (fm_range){first, last}, &w->err));
 }
 
+static fm_status decode64(fm_rowset *out, fm_cursor *cursor, fm_error *err)
+{
+    return fm_roaring_read(out, cursor, &(fm_roaring_reading){.is_64_bit = true}, err);
+}
+
 /* An array, a bitset, and a run over three containers and two buckets. */
 static fm_rowset every_container(world *w)
 {
@@ -28,7 +33,7 @@ static fm_status round_trip(world *w, void *state)
     fm_cursor cursor = fm_cursor_of(fm_buf_view(&bytes));
     fm_status status;
     FM_CHECK(fm_buf_status(&bytes, &w->err));
-    FM_CHECK(fm_roaring64_decode(&back, &cursor, &w->err));
+    FM_CHECK(decode64(&back, &cursor, &w->err));
     assert_int_equal(fm_cursor_left(&cursor), 0);
     assert_int_equal(back.count, set->count);
     assert_memory_equal(back.runs, set->runs, set->count * sizeof *set->runs);
@@ -108,7 +113,7 @@ static fm_status decode(world *w, const uint8_t *data, size_t size)
     fm_copy(copy, data, size);
     fm_cursor cursor = fm_cursor_of((fm_bytes){copy, size});
     fm_rowset set = {.ctx = w->ctx};
-    fm_status status = fm_roaring64_decode(&set, &cursor, &w->err);
+    fm_status status = decode64(&set, &cursor, &w->err);
     assert_false(set.unsorted);
     fm_rowset_release(&set);
     fm_free(w->ctx, copy);

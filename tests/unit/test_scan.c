@@ -99,7 +99,7 @@ static void make_table(world *w, const char *list, int64_t rows, const char *key
     fm_table *table;
     fm_input *input;
     ASSERT_OK(fm_table_open(&table, w->ctx, world_path(w, "t"), &open, &w->err));
-    ASSERT_OK(fm_arrow_export(&stream, w->ctx, &source.source, &w->err));
+    ASSERT_OK(fm_arrow_export(&stream, w->ctx, &source.source, &source.source.row, &w->err));
     ASSERT_OK(fm_input_create(&input, w->ctx, &w->err));
     ASSERT_OK(fm_input_add_stream(input, &stream, &w->err));
     ASSERT_OK(fm_table_append(NULL, table, input, &append, &w->err));
@@ -475,7 +475,7 @@ static void a_short_arrow_batch_holds_little_memory(void **state)
     numbers source = {{*columns_of(w, "id BIGINT"), next_numbers, free_nothing}, 0, 51000, true};
     struct ArrowArrayStream stream;
     struct ArrowArray batches[20];
-    ASSERT_OK(fm_arrow_export(&stream, m->ctx, &source.source, &w->err));
+    ASSERT_OK(fm_arrow_export(&stream, m->ctx, &source.source, &source.source.row, &w->err));
     size_t live_bytes = m->live_bytes;
     for (size_t i = 0; i < FM_COUNT_OF(batches); i++)
         assert_int_equal(stream.get_next(&stream, &batches[i]), 0);
