@@ -351,7 +351,8 @@ fm_status fm_assignment_parse(const fm_field **field, fm_value *value, fm_arena 
     FM_CHECK(fm_lexer_expect(&parser.lexer, "=", err));
     FM_CHECK(parse_literal(&literal, &parser, err));
     if (parser.lexer.kind != FM_TOKEN_END)
-        FM_CHECK(fm_lexer_unexpected(&parser.lexer, "the end; set one column at a time", err));
+        FM_CHECK(fm_lexer_unexpected(
+            &parser.lexer, "the end; an assignment sets one column, so repeat --set", err));
     FM_CHECK(fm_literal_value(value, &parser.scratch, &literal, *field, err));
     FM_CHECK(fm_value_keep(value, fm_type_layout(&(*field)->type), arena, err));
 done:

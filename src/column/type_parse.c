@@ -151,6 +151,16 @@ static fm_status parse_opaque(fm_type *type, type_parser *parser, const char *wo
                            (const char *)start);
 }
 
+static fm_status refuse_primary_key(const fm_lexer *lexer, fm_error *err)
+{
+    fm_lexer ahead = *lexer;
+    if (fm_lexer_accept(&ahead, "PRIMARY") && fm_lexer_is(&ahead, "KEY"))
+        return FM_LEXER_FAIL(lexer, err,
+                             "primary-key tables are not supported; leave the key out, since "
+                             "`update --key` matches rows by any columns");
+    return FM_OK;
+}
+
 static fm_status parse_fields(fm_type *row, type_parser *parser, fm_error *err)
 {
     fm_lexer *lexer = &parser->lexer;
@@ -159,6 +169,7 @@ static fm_status parse_fields(fm_type *row, type_parser *parser, fm_error *err)
     do {
         fm_lexer place = *lexer;
         fm_field field = {.id = -1, .name = ""};
+        FM_TRY(refuse_primary_key(lexer, err));
         FM_TRY(fm_lexer_name(&field.name, lexer, parser->arena, err));
         if (!*field.name || !fm_bytes_are_utf8(fm_bytes_of(field.name)))
             return FM_LEXER_FAIL(&place, err, "a column name must be UTF-8 and not empty");
@@ -167,6 +178,7 @@ static fm_status parse_fields(fm_type *row, type_parser *parser, fm_error *err)
         FM_TRY(fm_map_add_name(&names, field.name, err));
         fm_lexer_accept(lexer, ":"); /* as in Spark's STRUCT<a: INT> */
         FM_TRY(parse_type(&field.type, parser, err));
+        FM_TRY(refuse_primary_key(lexer, err));
         FM_TRY(FM_PUSH(&fields, parser->arena, field, err));
     } while (fm_lexer_accept(lexer, ","));
     row->fields = fields.items;

@@ -332,7 +332,7 @@ static void assignments(void **state)
         {"sec = '2020-01-01 00:00:00.5'", "too many decimal places"},
         {"l = NULL", "'l' is NOT NULL"},
         {"i > 1", "expected ="},
-        {"i = 1, t = 2", "one column at a time"},
+        {"i = 1, t = 2", "repeat --set"},
     };
     fm_type row = typed_row(w, columns);
     const fm_field *field;
