@@ -1,6 +1,7 @@
 """The manual is true: its examples run, its synopses parse, and what it names exists.
 
-Every fenced block is run or is listed in NOT_RUN. Python examples use the release build's package.
+Every fenced block is run or is listed in NOT_RUN. Python examples and the checks of the grammar,
+which start the command many times, use the release build.
 """
 
 import functools
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from support import ROOT, cli, library, manual
-from support.installed import USERS
+from support.installed import RELEASE, USERS
 from support.stepped import Paused
 
 # These need a cluster, and the tests of Spark run them.
@@ -225,14 +226,23 @@ def flags_in(text):
     return set(re.findall(r"(?<![\w-])--[a-z][a-z-]*", text))
 
 
+def usage(*words):
+    """Requires the words to be correct usage, and returns what the command prints."""
+    result = subprocess.run(
+        [RELEASE / "floodmark", *words], capture_output=True, text=True, check=False
+    )
+    assert result.returncode in (cli.DONE, cli.FAILED), f"{words}: {result.stderr}"
+    return result.stdout
+
+
 @functools.cache
 def grammar():
     """Each command's flags, by its help. Those of every command are under ""."""
 
     def listed(*words):
-        return set(re.findall(r"^  (--[a-z-]+)", cli.run("help", *words).stdout, re.M))
+        return set(re.findall(r"^  (--[a-z-]+)", usage("help", *words), re.M))
 
-    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", cli.run("help").stdout, re.M)
+    names = re.findall(r"^  ([a-z]+(?: [a-z]+)?)  ", usage("help"), re.M)
     return {"": listed()} | {name: listed(*name.split()) for name in names if name != "help"}
 
 
@@ -258,7 +268,7 @@ def test_the_table_of_commands_is_the_grammar(tmp_path, monkeypatch):
         for synopsis in (first, *(f"{name} TABLE {other}" for other in others)):
             words = shlex.split(re.sub(r",?\.\.|[\[\]]", "", synopsis))
             values = {"N": "1", "KIND": "split"}
-            cli.run(*(values.get(word, word) for word in words), expect=(cli.DONE, cli.FAILED))
+            usage(*(values.get(word, word) for word in words))
     for name, flags in documented.items():
         assert flags <= grammar()[name], name
         assert grammar()[name] - flags <= grammar()[""] | {"--dry-run"}, name
