@@ -383,3 +383,27 @@ def test_a_table_is_copied_to_s3_and_read_there(s3, table):
     location = s3.url("t")
     table.copy(location)
     assert pickle.loads(pickle.dumps(floodmark.open(location))).scan().count() == 4
+
+
+def test_an_open_table_on_s3_sees_damage_and_repair(s3, table_path):
+    table = floodmark.open(s3.url("t"), allow_missing=True)
+    table.append(ROWS)
+
+    def read():
+        return pa.table(table.scan())
+
+    def update():
+        table.update(set={"score": 1}, where="id = 1")
+
+    for pattern in ("bucket-0/", "manifest/manifest-[^l]"):
+        (key,) = (f"t/{key}" for key in s3.keys("t") if re.match(pattern, key))
+        good = s3.get(key)
+        assert read() == ROWS
+        for uses in ([], [read], [update], [lambda: table.copy(table_path)]):
+            s3.put(key, bytes(len(good)))
+            assert [fault["kind"] for fault in table.verify()["faults"]] == ["damaged_file"]
+            for use in uses:
+                with pytest.raises((OSError, floodmark.CorruptError), match=key):
+                    use()
+            s3.put(key, good)
+            assert read() == ROWS

@@ -1,5 +1,7 @@
 #include "api/call.h"
 
+#include "storage/router.h"
+
 fm_status fm_take_options(void *ours, size_t size_bytes, const void *theirs, fm_error *err)
 {
     memset(ours, 0, size_bytes);
@@ -72,6 +74,8 @@ fm_status fm_call(fm_report **report, fm_table *table, fm_call_fn work, const vo
                                            "the table was changed, but then: out of memory")
                                  : fm_no_memory(err);
     fm_run_end(&run);
+    if (status != FM_OK) /* the next call may follow the repair of a file */
+        fm_storage_forget_fetched(table->storage);
     return fm_report_hand_over(report, made, status);
 }
 

@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "api/results.h"
+#include "storage/router.h"
 
 typedef struct copy_call {
     fm_table *source;
@@ -56,5 +57,8 @@ static fm_status copy(fm_json_builder *json, fm_run *run, const void *request, f
 fm_status fm_table_copy(fm_report **report, fm_table *source, fm_table *target,
                         const fm_copy_options *options, fm_error *err)
 {
-    return fm_call(report, target, copy, &(copy_call){source, options}, err);
+    fm_status status = fm_call(report, target, copy, &(copy_call){source, options}, err);
+    if (status != FM_OK && source)
+        fm_storage_forget_fetched(source->storage);
+    return status;
 }

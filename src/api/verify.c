@@ -3,6 +3,7 @@
 
 #include "api/call.h"
 #include "api/results.h"
+#include "storage/router.h"
 
 static void add_faults(fm_json_builder *json, fm_json *object, const fm_verify_result *result)
 {
@@ -42,7 +43,10 @@ static fm_status verify(fm_json_builder *json, fm_run *run, const void *options,
     FM_TRY(FM_TAKE_OPTIONS(o, options, err));
     if (o.snapshot < 0 || (o.snapshot && o.tag))
         return FM_FAIL(err, FM_INVALID, "give a snapshot id from 1 up, or a tag, but not both");
+    fm_storage_forget_fetched(run->table->storage);
     FM_TRY(fm_op_verify(&result, run, &(fm_verify_request){{o.snapshot, o.tag}, o.deep}, err));
+    if (result.faults.count)
+        fm_storage_forget_fetched(run->table->storage);
     fm_json *object = fm_json_add(json, NULL, NULL, FM_JSON_OBJECT);
     fm_json_add_boolean(json, object, "ok", !result.faults.count);
     fm_json_add_boolean(json, object, "deep", o.deep);

@@ -1,12 +1,21 @@
 #include "ops/query.h"
 
+#include "storage/router.h"
 #include "table/deletions.h"
 #include "table/filter_reader.h"
 
+/* The next query may follow the repair of a file. */
+static fm_status forget_if_failed(fm_status status, const fm_table *table)
+{
+    if (status != FM_OK)
+        fm_storage_forget_fetched(table->storage);
+    return status;
+}
+
 static fm_status query_next(fm_source *source, fm_batch *batch, fm_error *err)
 {
-    fm_source *scan = ((fm_query *)source)->scan;
-    return scan->next(scan, batch, err);
+    fm_query *query = (fm_query *)source;
+    return forget_if_failed(query->scan->next(query->scan, batch, err), query->view->table);
 }
 
 static void query_free(fm_source *source)
@@ -130,7 +139,7 @@ fm_status fm_query_open(fm_query **out, fm_table *table, const fm_query_request 
         query_free(&(*out)->source);
         *out = NULL;
     }
-    return status;
+    return forget_if_failed(status, table);
 }
 
 static fm_status add_rows(void *state, const fm_batch *batch, fm_error *err)
@@ -153,7 +162,7 @@ fm_status fm_query_count(int64_t *out, fm_table *table, const fm_query_request *
                            : fm_count_live_rows(&count, query->view, &query->plan.rows, err);
     *out = status == FM_OK ? FM_MIN(count, request->limit) : 0;
     query_free(&query->source);
-    return status;
+    return forget_if_failed(status, table);
 }
 
 typedef struct exporter {

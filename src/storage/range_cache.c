@@ -317,7 +317,7 @@ void fm_range_cache_forget(fm_range_cache *cache, const char *path)
 {
     pthread_mutex_lock(&cache->lock);
     for (entry **link = &cache->newest; *link;)
-        if ((*link)->object_bytes && strcmp((*link)->path, path) == 0)
+        if ((*link)->object_bytes && (!path || strcmp((*link)->path, path) == 0))
             drop(cache, link);
         else
             link = &(*link)->older;

@@ -2,8 +2,8 @@
  * that lie close are fetched as one, reading on from a fetch's end doubles the next one, and what
  * was fetched is kept until newer bytes need the room.
  *
- * Only objects that never change are read by range, so nothing here goes stale. Any thread may
- * call, and one that needs bytes which another is fetching waits for them. */
+ * Only objects that never change are read by range, so only damage makes bytes stale. Any thread
+ * may call, and one that needs bytes which another is fetching waits for them. */
 #ifndef FM_STORAGE_RANGE_CACHE_H
 #define FM_STORAGE_RANGE_CACHE_H
 
@@ -48,6 +48,7 @@ bool fm_range_cache_holds(fm_range_cache *cache, const char *path);
 /* Appends the object if all of it is here. */
 bool fm_range_cache_take_whole(fm_buf *out, fm_range_cache *cache, const char *path);
 
+/* A null path means every object. */
 void fm_range_cache_forget(fm_range_cache *cache, const char *path);
 
 #endif

@@ -1,5 +1,7 @@
 /* The storage that fm_storage_open() gives. It hands each path to the back end of its scheme, since
  * a table's external files may be in another kind of store than the table. */
+#include "storage/router.h"
+
 #include <pthread.h>
 
 #include "storage/local.h"
@@ -91,6 +93,17 @@ static void router_free(fm_storage *storage)
     pthread_mutex_destroy(&r->lock);
     fm_arena_release(&r->arena);
     fm_free(storage->ctx, r);
+}
+
+void fm_storage_forget_fetched(fm_storage *storage)
+{
+    router *r = (router *)storage;
+    if (storage->ops->free != router_free)
+        return;
+    pthread_mutex_lock(&r->lock);
+    if (r->s3)
+        fm_s3_forget_fetched(r->s3);
+    pthread_mutex_unlock(&r->lock);
 }
 
 static fm_status set_up(router *r, const char *location, const fm_options *options, fm_error *err)

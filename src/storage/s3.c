@@ -98,6 +98,11 @@ static bool s3_has_fetched(fm_storage *storage, const char *path)
     return fm_range_cache_holds(&((fm_s3_store *)storage)->cache, path);
 }
 
+void fm_s3_forget_fetched(fm_storage *storage)
+{
+    fm_range_cache_forget(&((fm_s3_store *)storage)->cache, NULL);
+}
+
 /* What this fetches is not kept, since hints and snapshots come and go. */
 static fm_status s3_read_all(fm_buf *out, fm_storage *storage, const char *path, fm_error *err)
 {

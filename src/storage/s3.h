@@ -9,4 +9,6 @@
 fm_status fm_s3_storage_open(fm_storage **out, fm_context *ctx, const char *root,
                              const fm_options *options, fm_error *err);
 
+void fm_s3_forget_fetched(fm_storage *storage);
+
 #endif
