@@ -126,6 +126,7 @@ def test_secrets_in_other_spellings_are_neither_saved_nor_echoed(table_path, mon
     assert "use s3://" in cli.fails("create", "S3://bucket/t", *create[2:])
 
     keys = ["spark.hadoop.fs.s3a.secret.key", "AWS_SECRET_ACCESS_KEY", "fs.oss.accessKeySecret"]
+    keys += ["secret", "token"]
     column_option = "parquet.bloom.filter.enabled#secret_key"
     cli.run(*create, f"--option={column_option}=false", *(f"--option={k}=hunter2" for k in keys))
     schema = (table_path / "schema" / "schema-0").read_text()
@@ -143,6 +144,14 @@ def test_a_session_token_is_signed_and_never_echoed(s3, table, monkeypatch):
     headers = s3.proxy.log[0].headers
     assert headers["x-amz-security-token"] == token
     assert "x-amz-security-token" in headers["Authorization"]
+
+
+def test_a_mistyped_proxy_is_not_quoted(table, monkeypatch):
+    monkeypatch.setenv("no_proxy", "nothing.invalid")
+    for proxy in ("http://me:hun#ter2@127.0.0.1:1", "htp://me:hunter2@127.0.0.1:1"):
+        monkeypatch.setenv("http_proxy", proxy)
+        message = cli.fails("status", table)
+        assert ("http_proxy" in message, "ter2" in message) == (True, False), message
 
 
 def test_without_libcurl_only_s3_is_refused(table, table_path, tmp_path, monkeypatch):

@@ -48,6 +48,8 @@ static bool names_secret(const char *key)
 {
     static const char *const endings[] = {"secretkey", "secretaccesskey", "accesskeysecret",
                                           "sessiontoken", "securitytoken"};
+    if (strcmp(key, "secret") == 0 || strcmp(key, "token") == 0) /* as s3fs names them */
+        return true;
     for (size_t i = 0; i < FM_COUNT_OF(endings) && !strchr(key, '#'); i++) {
         size_t left = strlen(endings[i]);
         for (size_t at = strlen(key); at && left; at--) {

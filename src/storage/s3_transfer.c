@@ -196,6 +196,12 @@ fm_status fm_s3_transfer_conclude(fm_s3_transfer *transfer, const fm_s3_client *
     if (result == CURLE_OK || (result == CURLE_SEND_ERROR && reply->status >= FM_HTTP_BAD_REQUEST))
         return fm_s3_reply_read_error(request, client, err);
     reply->status = 0;
+    /* libcurl goes on to quote the proxy's URL, with its password. */
+    if (fm_text_starts_with(transfer->problem, "Unsupported proxy"))
+        return FM_FAIL(err, FM_IO,
+                       "cannot %s %s: libcurl does not accept the proxy's URL; correct http_proxy, "
+                       "https_proxy or all_proxy, and percent-encode a password there",
+                       request->action, request->path);
     reply->is_untrusted =
         result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
     (void)snprintf(reply->problem, sizeof reply->problem, "%s",
