@@ -85,6 +85,22 @@ print(heard, table.scan().count(), len(table.snapshots()))
     folders.assert_exactly_needed(tmp_path / "t")
 
 
+def test_ctrl_c_after_a_library_has_chained_its_handler_during_a_call(tmp_path):
+    script = """
+def doing(action):
+    action()
+    yield from rows[:1].to_batches()
+def press():
+    signal.raise_signal(signal.SIGINT)
+table.append(stream(doing(lambda: __import__("polars"))))
+interrupted(press)
+print(interrupted(lambda: table.append(stream(doing(press)))).__notes__ != [])
+interrupted(press)
+print(len(table.snapshots()))
+"""
+    assert run_script(script, tmp_path) == "True\n2\n"
+
+
 def test_forks_threads_and_exit(tmp_path):
     script = """
 import warnings
