@@ -5,12 +5,15 @@ import gc
 import inspect
 import io
 import math
+import os
 import pickle
 import re
 import sqlite3
 import types
 import typing
+import uuid
 from decimal import Decimal
+from pathlib import Path
 
 import duckdb
 import pandas as pd
@@ -273,6 +276,14 @@ def test_every_kind_of_input_goes_in_and_java_reads_it(java, table_path, tmp_pat
     assert read == expected
 
 
+def test_a_pandas_index_with_a_name_is_a_column(table):
+    frame = pd.DataFrame({"part": ["a", "b"]}, index=pd.RangeIndex(5, 7, name="id"))
+    table.append(frame)
+    table.append(frame.assign(id=[7, 8]))
+    assert column(table, "part")[4:] == ["a", "b", "a", "b"]
+    assert column(table, "_ROW_ID", where="id IS NULL") == []
+
+
 def test_values_and_names_stay_what_they_are_in_sql(table_path):
     values = {
         "it`s, a = b": "a' OR '1'='1 \\n \\' \0 %é\n",
@@ -299,7 +310,9 @@ def test_values_and_names_stay_what_they_are_in_sql(table_path):
     assert table.scan(where="isnan(double) AND flag IS NULL").count() == 1
 
 
-def test_failures_are_exceptions_by_kind_and_change_nothing(table, table_path, tmp_path):
+def test_failures_are_exceptions_by_kind_and_change_nothing(
+    table, table_path, tmp_path, monkeypatch
+):
     def broken():
         yield ROWS.to_batches()[0]
         raise RuntimeError("the source broke")
@@ -312,6 +325,8 @@ def test_failures_are_exceptions_by_kind_and_change_nothing(table, table_path, t
     table.append(ROWS[:1], overwrite=True)
     used = ROWS.__arrow_c_stream__()
     once = types.SimpleNamespace(__arrow_c_stream__=lambda: used)
+    objects = pl.DataFrame({"id": [5], "part": [uuid.uuid4()]})
+    monkeypatch.chdir(table_path)
     invalid, missing = floodmark.InvalidError, floodmark.NotFoundError
     cases = [
         (missing, "absent", lambda: floodmark.open(tmp_path / "absent")),
@@ -337,6 +352,12 @@ def test_failures_are_exceptions_by_kind_and_change_nothing(table, table_path, t
         (ValueError, "null", lambda: floodmark.open(f"{table_path}\0x")),
         (ValueError, "limit must be", lambda: table.scan(limit=2**64).count()),
         (ValueError, "consumed", lambda: table.append([once, once])),
+        (invalid, "as a str", lambda: floodmark.open(Path("s3://bucket/t"), allow_missing=True)),
+        (invalid, "as a str", lambda: table.copy(Path("s3a://bucket") / "t")),
+        (invalid, "as a str", lambda: table.append(Path("s3://bucket/rows.csv"))),
+        (invalid, "'part' holds Python objects", lambda: table.append(objects)),
+        (TypeError, "cannot be None", lambda: table.set_option("owner", None)),
+        (TypeError, "retain must be an integer", lambda: table.expire(retain=True)),
         (TypeError, "from a dict", lambda: table.append({"id": [1]})),
         (TypeError, "where must be text", lambda: table.delete(7)),
         (TypeError, "True or False", lambda: table.delete("TRUE", dry_run=None)),
@@ -379,9 +400,26 @@ def test_an_export_is_whole_or_absent(table, table_path, tmp_path):
         pa.table(table.scan())
 
 
+def test_an_export_to_a_descriptor_loses_nothing(table, tmp_path):
+    scan = table.scan("id", "id = 1")
+    with (tmp_path / "log").open("ab", buffering=0) as log:
+        log.write(b"before\n")
+        scan.export(f"/dev/fd/{log.fileno()}", "csv")
+        log.write(b"after\n")
+    assert (tmp_path / "log").read_text() == "before\nid\n1\nafter\n"
+
+    reading, writing = os.pipe2(os.O_NONBLOCK)
+    with io.FileIO(reading), io.FileIO(writing, "w") as pipe:
+        while pipe.write(b"full"):
+            pass
+        with pytest.raises(BlockingIOError):
+            scan.export(pipe, "csv")
+
+
 def test_a_table_is_copied_to_s3_and_read_there(s3, table):
     location = s3.url("t")
     table.copy(location)
+    assert floodmark.open(location, options={"s3.session.token": None}).scan().count() == 4
     assert pickle.loads(pickle.dumps(floodmark.open(location))).scan().count() == 4
 
 

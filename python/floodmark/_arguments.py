@@ -2,6 +2,7 @@
 refused here where a caller would mean something else by them."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from pathlib import Path
@@ -12,12 +13,20 @@ from .errors import InvalidError
 
 StrPath = str | os.PathLike[str]
 Names = str | Iterable[str]
-TableOptions = Mapping[str, str | int | bool]
+TableOptions = Mapping[str, str | int | bool | None]
+
+
+def path_text(path: StrPath) -> str:
+    text = os.fspath(path)
+    # Path("s3://bucket/t") drops a slash, and would name a local folder "s3:".
+    if isinstance(text, str) and re.match("s3a?:/(?!/)", text):
+        raise InvalidError("an S3 location starts with s3://; pass it as a str, and not as a Path")
+    return text
 
 
 def location_of(path: StrPath) -> str:
     """A location that means the same after a change of directory, and in another process."""
-    text = os.fspath(path)
+    text = path_text(path)
     if not text or "://" in text or text.startswith("file:"):
         return text
     return str(Path(text).absolute())
@@ -33,6 +42,8 @@ def names(given: Names | None, what: str) -> tuple[str, ...] | None:
 
 
 def positive(number: int | None, what: str) -> int | None:
+    if isinstance(number, bool):
+        raise TypeError(f"{what} must be an integer, not {number}")
     if number is not None and number < 1:
         raise InvalidError(f"{what} must be 1 or more, not {number}")
     return number
@@ -54,12 +65,15 @@ def choice(word: str | None, words: Sequence[str], what: str, first: int = 1) ->
     return words.index(word) + first
 
 
-def option_text(value: str | int | bool) -> str:
+def option_text(value: str | int | bool | None) -> str:
+    if value is None:
+        raise TypeError("an option's value cannot be None; reset_option() removes an option")
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def option_pairs(options: TableOptions | None) -> tuple[str, ...]:
-    return tuple(f"{key}={option_text(value)}" for key, value in (options or {}).items())
+    given = (options or {}).items()
+    return tuple(f"{key}={option_text(value)}" for key, value in given if value is not None)
 
 
 def size_bytes(size: int | str | None) -> int | None:

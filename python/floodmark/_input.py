@@ -1,11 +1,12 @@
 """Rows in: Arrow data and files."""
 
 import os
+import sys
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, Protocol
 
-from ._arguments import StrPath, choice, positive
+from ._arguments import StrPath, choice, path_text, positive
 from ._sessions import Options
 from .errors import InvalidError
 
@@ -55,7 +56,7 @@ def _source_of(source: object) -> tuple[object, Options | None]:
     if isinstance(source, str | os.PathLike):
         source = File(source)
     if isinstance(source, File):
-        return os.fsencode(source.path), {
+        return os.fsencode(path_text(source.path)), {
             "format": choice(source.format, _FORMATS, "format"),
             "encoding": choice(source.encoding, _ENCODINGS, "encoding"),
             "delimiter": source.delimiter,
@@ -67,6 +68,7 @@ def _source_of(source: object) -> tuple[object, Options | None]:
             "footer_lines": source.footer_lines,
             "keep_empty_rows": source.keep_empty_rows,
         }
+    source = _without_loss(source)
     if hasattr(source, "__arrow_c_stream__"):
         return source.__arrow_c_stream__(), None
     if hasattr(source, "__arrow_c_array__"):
@@ -75,3 +77,26 @@ def _source_of(source: object) -> tuple[object, Options | None]:
         f"cannot read rows from a {type(source).__name__}; pass a path, or an object with "
         "__arrow_c_stream__ or __arrow_c_array__, such as a pyarrow table or a data frame"
     )
+
+
+def _is_of(value: object, module: str, name: str) -> bool:
+    """Imports nothing: a value cannot be of a library that is not loaded."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _without_loss(frame: Any) -> Any:
+    """Sees to what a data frame's own export would silently drop or garble."""
+    if _is_of(frame, "pandas", "DataFrame"):
+        # A range goes into the metadata only, even one that set_index() has made of a column.
+        index = frame.index
+        is_range = _is_of(index, "pandas", "RangeIndex")
+        if is_range and index.name is not None and index.name not in frame.columns:
+            return frame.reset_index()
+    elif _is_of(frame, "polars", "DataFrame"):
+        for name, kind in frame.schema.items():
+            if _is_of(kind, "polars", "Object"):
+                raise InvalidError(
+                    f"the column '{name}' holds Python objects, of which Polars exports only the "
+                    "addresses; convert them, for example to strings"
+                )
+    return frame

@@ -1,6 +1,9 @@
 """Rows out."""
 
+import errno
+import io
 import os
+import re
 import secrets
 from pathlib import Path
 from typing import BinaryIO, Literal, cast
@@ -12,6 +15,12 @@ from .errors import ConflictError, InvalidError
 
 _FORMATS = ("table", "csv", "jsonl", "parquet")
 _EXTENSIONS = {".csv": "csv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".parquet": "parquet"}
+_DESCRIPTORS = {"/dev/stdout": 1, "/dev/stderr": 2}
+
+
+def _descriptor_named(path: Path) -> int | None:
+    numbered = re.fullmatch("/(?:dev|proc/self)/fd/([0-9]+)", str(path))
+    return int(numbered[1]) if numbered else _DESCRIPTORS.get(str(path))
 
 
 class Scan:
@@ -63,6 +72,10 @@ class Scan:
         form = {"format": choice(word, _FORMATS, "format", 0), "escape_formulas": escape_formulas}
         if not path:
             return self._export(cast(BinaryIO, output), form)
+        # The shell may have opened a regular file there, to append to.
+        if (descriptor := _descriptor_named(path)) is not None:
+            with open(descriptor, "wb", closefd=False) as file:
+                return self._export(file, form)
         if path.exists() and not path.is_file():  # a pipe or a device cannot be replaced
             with path.open("wb") as file:
                 return self._export(file, form)
@@ -73,6 +86,8 @@ class Scan:
                 if path.exists():
                     unfinished.chmod(path.stat().st_mode)
                 rows = self._export(file, form)
+                file.flush()
+                os.fsync(file.fileno())
             unfinished.replace(path)
         finally:
             unfinished.unlink(missing_ok=True)
@@ -83,6 +98,8 @@ class Scan:
             # An unbuffered file may take only a part.
             while (size := file.write(data)) is not None and size < len(data):
                 data = data[size:]
+            if size is None and isinstance(file, io.RawIOBase):
+                raise BlockingIOError(errno.EAGAIN, "the file is non-blocking, and has no room")
 
         return cast(int, self._sessions.call("export", self._options, form, write=write))
 
