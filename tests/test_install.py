@@ -57,8 +57,9 @@ def test_programs_build_with_pkg_config_alone(prefix, tmp_path):
     (tmp_path / "manual.c").write_text(manual.program("docs/c-api.md", "c"))
     output("cc", "-std=c11", *STRICT, EXAMPLES / "job.c", *flags(), "-o", "job")
     output("c++", "-std=c++11", *STRICT, EXAMPLES / "count.cpp", *flags(), "-o", "count")
-    archive = libraries / "libfloodmark.a"
-    output("cc", "-std=c11", *STRICT, "manual.c", archive, *flags("--static"), "-o", "manual")
+    static = (libraries / "libfloodmark.a", "-Wl,--as-needed", *flags("--static"))
+    output("cc", "-std=c11", *STRICT, "manual.c", *static, "-o", "manual")
+    assert "libfloodmark" not in output("ldd", "manual")
     assert output("./job", "t", "users.csv") == "id,name\n2,Grace\n"
     assert output("./count", "t", "name > 'B'") == "2\n"
     assert output("./manual") == "appended 3 rows\nsum 5\n"
