@@ -118,7 +118,7 @@ def test_the_manuals_examples_run(tmp_path, monkeypatch):
     commands = re.findall(r"^  ([a-z]+)", run(RELEASE / "floodmark", "--help", cwd=tmp_path), re.M)
     methods = [name for name in dir(floodmark.Table) if not name.startswith("_")]
     absent = {name for name in commands + methods if not re.search(rf"`{name}[`(]", page)}
-    assert absent == {"help", "close", "location"}
+    assert absent == {"help", "location"}
 
 
 def test_every_method_does_its_work_and_returns_its_declared_type(table, table_path, tmp_path):
