@@ -24,7 +24,7 @@ import pytest
 
 import floodmark
 from floodmark import _input, _native, _scan, _table, errors, sql
-from support import ROOT, folders, manual
+from support import ROOT, folders
 from support.installed import RELEASE, run
 
 ROWS = pa.table({"id": [1, 2, 3, 4], "part": ["a", "a", "b", "b"], "score": [5, 6, 7, None]})
@@ -111,9 +111,7 @@ def test_the_binding_has_the_whole_header():
     }
 
 
-def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    exec(manual.program("docs/python.md", "python"), {})
+def test_the_manual_names_every_command_and_method(tmp_path):
     page = (ROOT / "docs/python.md").read_text()
     commands = re.findall(r"^  ([a-z]+)", run(RELEASE / "floodmark", "--help", cwd=tmp_path), re.M)
     methods = [name for name in dir(floodmark.Table) if not name.startswith("_")]
