@@ -1,7 +1,7 @@
 # The front door. CMake does the building; test peers and Python tools are kept in .cache/.
 
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
-# Each pytest worker runs a JVM of its own.
+# Each pytest worker runs a JVM of its own. The Spark tests run apart, to share one cluster.
 TEST_WORKERS ?= 2
 BENCH_ROWS ?= 10000000
 # For example '--only compact --scale 0.05'; '--help' lists them.
@@ -35,7 +35,8 @@ test: peers lint
 	$(call release,ON)
 	cmake --build build/sanitize -j $(JOBS)
 	cd build/sanitize && ctest -j $(JOBS) --output-on-failure --no-tests=error
-	FLOODMARK_BUILD=build/sanitize $(VENV)/bin/pytest -n $(TEST_WORKERS)
+	FLOODMARK_BUILD=build/sanitize $(VENV)/bin/pytest -n $(TEST_WORKERS) --ignore tests/spark
+	FLOODMARK_BUILD=build/sanitize $(VENV)/bin/pytest tests/spark
 	$(MAKE) test-threads test-fuzz
 
 test-threads: test-packages
@@ -111,7 +112,7 @@ $(MINIO)/bin/minio:
 	scripts/install-minio $(abspath $(MINIO))
 
 $(JAVA)/jars/ready: tests/peers/java/pom.xml | test-packages
-	rm -rf $(@D)
+	rm -rf $(@D) $(JAVA)/spark
 	mvn --batch-mode --quiet --file $< -Dcache=$(abspath $(JAVA)) dependency:copy
 	touch $@
 

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Pins the jars of the Java oracle, none of which needs its transitive dependencies.
+<!-- Pins the jars of the Java oracle and of Spark's connector; none needs its dependencies.
      Maven only fetches them; the Makefile sets ${cache} and compiles the driver. -->
 <project>
   <modelVersion>4.0.0</modelVersion>
@@ -57,6 +57,13 @@
               <groupId>at.yawk.lz4</groupId>
               <artifactId>lz4-java</artifactId>
               <version>1.10.4</version>
+            </artifactItem>
+            <!-- Apart from the oracle's class path, since it holds another release of Paimon. -->
+            <artifactItem>
+              <groupId>org.apache.paimon</groupId>
+              <artifactId>paimon-spark-4.0_2.13</artifactId>
+              <version>2.1.0</version>
+              <outputDirectory>${cache}/spark</outputDirectory>
             </artifactItem>
           </artifactItems>
         </configuration>

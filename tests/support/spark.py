@@ -1,0 +1,107 @@
+"""A Spark cluster on loopback: two executor processes, with Paimon's connector."""
+
+import os
+import signal
+import sys
+import tarfile
+import time
+from pathlib import Path
+
+import pyspark
+from pyspark.sql import SparkSession
+
+from . import ROOT
+
+JARS = ROOT / ".cache" / "java" / "spark"
+_WAIT_SECONDS = 300
+
+
+class Cluster:
+    """`db.name` is the table at `warehouse/db.db/name`. A process can start only one."""
+
+    def __init__(self, folder):
+        jars = list(JARS.glob("paimon-spark-*.jar"))
+        if not jars:
+            raise FileNotFoundError(f"{JARS} has no connector: run `make peers`")
+        self.warehouse = folder / "ware house"
+        os.environ.pop("PYTHONPATH", None)  # executors must get the package as the manual says
+        os.environ.update(
+            SPARK_LOCAL_IP="127.0.0.1",
+            SPARK_HOME=str(_spark_home(folder / "home")),
+            SPARK_SCALA_VERSION="2.13",
+            SPARK_LOCAL_DIRS=str(folder / "scratch"),
+            PYSPARK_PYTHON=sys.executable,
+        )
+        # A short job never earns back the time of the JVM's second compiler.
+        frugal = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+        settings = {
+            "spark.archives": f"{_pack(folder / 'floodmark.tar.gz')}#packages",
+            "spark.executorEnv.PYTHONPATH": "packages",
+            "spark.driver.memory": "1g",
+            "spark.driver.host": "127.0.0.1",
+            "spark.driver.extraClassPath": jars[0],
+            "spark.executor.extraClassPath": jars[0],
+            "spark.driver.extraJavaOptions": frugal,
+            "spark.executor.extraJavaOptions": frugal,
+            "spark.master.rest.enabled": "false",
+            "spark.ui.enabled": "false",
+            "spark.ui.showConsoleProgress": "false",
+            "spark.sql.shuffle.partitions": "2",
+            "spark.sql.session.timeZone": "UTC",
+            "spark.sql.warehouse.dir": folder / "unused",
+            "spark.sql.extensions": (
+                "org.apache.paimon.spark.extensions.PaimonSparkSessionExtensions"
+            ),
+            "spark.sql.catalog.paimon": "org.apache.paimon.spark.SparkCatalog",
+            "spark.sql.catalog.paimon.warehouse": f"file:{self.warehouse}",
+            "spark.sql.defaultCatalog": "paimon",
+        }
+        builder = SparkSession.builder.master("local-cluster[2,1,1024]")
+        self.spark = builder.config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+        self.spark.sparkContext.setLogLevel("ERROR")
+        self.sql("CREATE DATABASE db")
+
+    def sql(self, statement):
+        return [tuple(row) for row in self.spark.sql(statement).collect()]
+
+    def path(self, name):
+        return self.warehouse / "db.db" / name
+
+    def executors(self):
+        """The ids of the executor processes, which are children of the JVM that we started."""
+        driver = self.spark.sparkContext._gateway.proc.pid
+        children = (path.read_text() for path in Path(f"/proc/{driver}/task").glob("*/children"))
+        return {
+            int(child)
+            for child in " ".join(children).split()
+            if b"ExecutorBackend" in Path(f"/proc/{child}/cmdline").read_bytes()
+        }
+
+    def kill_an_executor(self):
+        victim = min(self.executors())
+        os.kill(victim, signal.SIGKILL)
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while Path(f"/proc/{victim}").exists():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+        return victim
+
+    def close(self):
+        driver = self.spark.sparkContext._gateway.proc
+        self.spark.stop()
+        driver.stdin.close()  # its signal to exit
+        driver.wait(_WAIT_SECONDS)
+
+
+def _spark_home(folder):
+    """Executors work under Spark's home, which would otherwise be the installed package."""
+    folder.mkdir()
+    for name in ("bin", "jars", "python"):
+        (folder / name).symlink_to(Path(pyspark.__file__).parent / name)
+    return folder
+
+
+def _pack(archive):
+    with tarfile.open(archive, "w:gz", dereference=True) as tar:
+        tar.add(ROOT / "build" / "python" / "floodmark", "floodmark")
+    return archive
