@@ -159,6 +159,7 @@ fm_status fm_schema_parse(const fm_schema **out, fm_arena *arena, fm_bytes json,
     fm_schema *schema;
     FM_TRY(fm_json_parse(&root, arena, json, err));
     FM_TRY(FM_ARENA_NEW(schema, arena, 1, err));
+    FM_TRY(fm_arena_copy(&schema->json, arena, json, err));
     schema->id = fm_json_integer(fm_json_get(root, "id"), -1);
     schema->highest_field_id = (int32_t)fm_json_integer(fm_json_get(root, "highestFieldId"), -1);
     schema->primary_key_count = fm_json_count(fm_json_get(root, "primaryKeys"));

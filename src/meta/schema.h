@@ -18,6 +18,7 @@ typedef struct fm_schema {
     int32_t highest_field_id;
     fm_map positions; /* of the fields, by name */
     fm_map positions_by_id;
+    fm_bytes json; /* that it was parsed from; empty after fm_schema_new() */
 } fm_schema;
 
 /* A table's schemas by id, from 0. One that is missing from the table is null. */

@@ -322,16 +322,15 @@ static fm_status finish(fm_edited_schema *out, editor *e, int64_t id, fm_error *
     fm_buf text = {.ctx = e->arena->ctx};
     fm_status status = fm_json_builder_format(&text, &e->json, true, err);
     if (status == FM_OK)
-        status = fm_arena_copy(&out->json, e->arena, fm_buf_view(&text), err);
+        status = fm_schema_parse(&out->schema, e->arena, fm_buf_view(&text), err);
     fm_buf_release(&text);
-    return status == FM_OK ? fm_schema_parse(&out->schema, e->arena, out->json, err) : status;
+    return status;
 }
 
-static fm_status start(editor *e, fm_arena *arena, const fm_schema *before, fm_bytes json,
-                       fm_error *err)
+static fm_status start(editor *e, fm_arena *arena, const fm_schema *before, fm_error *err)
 {
     const fm_json *root;
-    FM_TRY(fm_json_parse(&root, arena, json, err));
+    FM_TRY(fm_json_parse(&root, arena, before->json, err));
     if (holds_real(root))
         return FM_FAIL(err, FM_UNSUPPORTED,
                        "schema %" PRId64 " holds a key that we cannot carry; use Paimon",
@@ -348,11 +347,11 @@ static fm_status start(editor *e, fm_arena *arena, const fm_schema *before, fm_b
 }
 
 fm_status fm_schema_apply_edit(fm_edited_schema *out, fm_arena *arena, const fm_schema *before,
-                               fm_bytes json, const fm_schema_edit *edit, fm_error *err)
+                               const fm_schema_edit *edit, fm_error *err)
 {
     editor e;
     *out = (fm_edited_schema){0};
-    FM_TRY(start(&e, arena, before, json, err));
+    FM_TRY(start(&e, arena, before, err));
     e.edit = edit;
     e.name = edit->name;
     FM_TRY(edit->kind >= FM_EDIT_SET_OPTION ? edit_option(&e, err) : edit_column(&e, err));
@@ -361,11 +360,11 @@ fm_status fm_schema_apply_edit(fm_edited_schema *out, fm_arena *arena, const fm_
 }
 
 fm_status fm_schema_restart(fm_edited_schema *out, fm_arena *arena, const fm_schema *before,
-                            fm_bytes json, const fm_options *options, fm_error *err)
+                            const fm_options *options, fm_error *err)
 {
     editor e;
     *out = (fm_edited_schema){0};
-    FM_TRY(start(&e, arena, before, json, err));
+    FM_TRY(start(&e, arena, before, err));
     e.options = *options;
     return finish(out, &e, 0, err);
 }

@@ -22,17 +22,16 @@ typedef struct fm_schema_edit {
 
 typedef struct fm_edited_schema {
     const fm_schema *schema; /* null if the edit changes nothing */
-    fm_bytes json;
-    const fm_field *column; /* of the schema before: the column that was edited, if any */
+    const fm_field *column;  /* of the schema before: the column that was edited, if any */
 } fm_edited_schema;
 
-/* `json` is the file of `before`. Refuses what Paimon would refuse of a column, and any change of
+/* Refuses what Paimon would refuse of a column, and any change of
  * type that could lose a value. */
 fm_status fm_schema_apply_edit(fm_edited_schema *out, fm_arena *arena, const fm_schema *before,
-                               fm_bytes json, const fm_schema_edit *edit, fm_error *err);
+                               const fm_schema_edit *edit, fm_error *err);
 
 /* The same schema as schema 0 of another table, with other options. */
 fm_status fm_schema_restart(fm_edited_schema *out, fm_arena *arena, const fm_schema *before,
-                            fm_bytes json, const fm_options *options, fm_error *err);
+                            const fm_options *options, fm_error *err);
 
 #endif

@@ -26,26 +26,6 @@ typedef struct alterer {
     fm_index_runner runner;
 } alterer;
 
-static fm_status schema_path(const char **out, fm_run *run, int64_t id, fm_error *err)
-{
-    return fm_arena_printf(out, &run->arena, err, "%s/schema/schema-%" PRId64, run->table->root,
-                           id);
-}
-
-static fm_status read_schema_file(fm_bytes *out, fm_run *run, int64_t id, fm_error *err)
-{
-    fm_storage *storage = run->table->storage;
-    fm_buf text = {.ctx = run->ctx};
-    const char *path;
-    fm_status status;
-    FM_CHECK(schema_path(&path, run, id, err));
-    FM_CHECK(storage->ops->read_all(&text, storage, path, err));
-    status = fm_arena_copy(out, &run->arena, fm_buf_view(&text), err);
-done:
-    fm_buf_release(&text);
-    return status;
-}
-
 static void recall_removal(alterer *a, const fm_field *column)
 {
     const fm_snapshot *newest = a->run->view->snapshot;
@@ -61,16 +41,14 @@ static void recall_removal(alterer *a, const fm_field *column)
     }
 }
 
-/* Edits the newest schema. It is parsed anew, so that the edit outlives the view. */
+/* Edits the newest schema. The edited one outlives the view; its `column` does not. */
 static fm_status plan(alterer *a, fm_error *err)
 {
     fm_run *run = a->run;
-    fm_bytes json;
     FM_TRY(fm_run_open(run, err));
     FM_TRY(fm_view_load_indexes(run->view, err));
-    FM_TRY(read_schema_file(&json, run, run->view->schema->id, err));
-    FM_TRY(fm_schema_parse(&a->result->schema, &run->arena, json, err));
-    FM_TRY(fm_schema_apply_edit(&a->edited, &run->arena, a->result->schema, json, a->edit, err));
+    a->result->schema = run->view->schema;
+    FM_TRY(fm_schema_apply_edit(&a->edited, &run->arena, run->view->schema, a->edit, err));
     const fm_schema *after = a->edited.schema;
     const fm_field *column = a->edited.column;
     if (a->field_id >= 0 && (!column || column->id != a->field_id))
@@ -190,35 +168,6 @@ static fm_status commit_step(int64_t *snapshot_id, alterer *a,
     return FM_OK;
 }
 
-/* After a lost reply, the file itself tells whose it is. */
-static fm_status publish(bool *won, alterer *a, fm_error *err)
-{
-    fm_run *run = a->run;
-    fm_storage *storage = run->table->storage;
-    int64_t id = a->edited.schema->id;
-    const char *path;
-    fm_outcome outcome;
-    fm_bytes found;
-    fm_error ignored;
-    *won = run->dry_run;
-    if (run->dry_run)
-        return FM_OK;
-    FM_TRY(fm_context_check(run->ctx, err));
-    FM_TRY(schema_path(&path, run, id, err));
-    fm_status status = storage->ops->publish(&outcome, storage, path, a->edited.json, err);
-    *won = outcome == FM_OUTCOME_WON;
-    if (outcome != FM_OUTCOME_UNKNOWN)
-        return status;
-    if (read_schema_file(&found, run, id, &ignored) == FM_OK) {
-        *won = fm_bytes_equal(found, a->edited.json);
-        return FM_OK;
-    }
-    err->status = FM_COMMIT_UNKNOWN;
-    fm_error_append(err, "; the change may still have landed: see `floodmark status` before "
-                         "running the command again");
-    return FM_COMMIT_UNKNOWN;
-}
-
 /* What the build would refuse is refused while the old index still stands. */
 static fm_status check_rebuild(alterer *a, fm_error *err)
 {
@@ -251,7 +200,9 @@ static fm_status change_schema(alterer *a, fm_error *err)
             a->result->ranges_dropped += dropped;
         }
         FM_TRY(fm_note_schema_change(&a->result->notes, run, a->edit, &a->edited, err));
-        FM_TRY(publish(&a->result->changed, a, err));
+        a->result->changed = run->dry_run;
+        if (!run->dry_run)
+            FM_TRY(fm_commit_schema(&a->result->changed, run->table, a->edited.schema, err));
         fm_run_unpin(run);
         if (a->result->changed) {
             a->result->schema = a->edited.schema;

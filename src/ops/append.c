@@ -148,11 +148,9 @@ fm_status fm_op_append(fm_append_result *out, fm_run *run, fm_input *input,
         FM_TRY(note_no_rows(out, run, err));
     if (out->created && !run->dry_run) {
         /* If a rival has just created the table, the commit checks that its schema is ours. */
-        fm_status status = fm_commit_first_schema(run->table, out->created, err);
-        if (status == FM_EXISTS)
-            out->created = NULL;
-        else
-            FM_TRY(status);
+        bool won;
+        FM_TRY(fm_commit_schema(&won, run->table, out->created, err));
+        out->created = won ? out->created : NULL;
     }
     change.base = run->view;
     fm_status status = FM_OK;

@@ -3,6 +3,7 @@
 #include "meta/blob_columns.h"
 #include "meta/schema_edit.h"
 #include "storage/nesting.h"
+#include "table/commit.h"
 #include "table/locations.h"
 
 bool fm_types_match(const fm_type *a, const fm_type *b)
@@ -72,47 +73,26 @@ static fm_status new_options(fm_options *out, fm_run *run, const fm_options *sav
 
 static fm_status plan_table(fm_copy_target *out, fm_run *run, const fm_view *source, fm_error *err)
 {
-    fm_storage *storage = source->table->storage;
-    fm_buf json = {.ctx = run->ctx};
     fm_edited_schema first;
     fm_options options;
-    const char *path;
-    fm_status status;
-    FM_CHECK(fm_arena_printf(&path, &run->arena, err, "%s/schema/schema-%" PRId64,
-                             source->table->root, source->schema->id));
-    FM_CHECK(storage->ops->read_all(&json, storage, path, err));
-    FM_CHECK(new_options(&options, run, &source->schema->options, err));
-    FM_CHECK(
-        fm_schema_restart(&first, &run->arena, source->schema, fm_buf_view(&json), &options, err));
+    FM_TRY(new_options(&options, run, &source->schema->options, err));
+    FM_TRY(fm_schema_restart(&first, &run->arena, source->schema, &options, err));
     out->created = first.schema;
-    out->created_json = first.json;
     fm_schema checked = *first.schema;
-    FM_CHECK(with_parquet(&checked.options, &run->arena, &options, err));
-    FM_CHECK(fm_blob_columns_check(&checked, err));
-    status = fm_settings_check_all(&checked, err);
+    FM_TRY(with_parquet(&checked.options, &run->arena, &options, err));
+    FM_TRY(fm_blob_columns_check(&checked, err));
+    fm_status status = fm_settings_check_all(&checked, err);
     if (status == FM_UNSUPPORTED)
         fm_error_append(err, "; the new table has the source's options, unless --option sets them");
-    FM_CHECK(status);
-    status = fm_view_of_new_table(&run->view, run->table, out->created, err);
-done:
-    fm_buf_release(&json);
-    return status;
+    FM_TRY(status);
+    return fm_view_of_new_table(&run->view, run->table, out->created, err);
 }
 
 fm_status fm_copy_target_create(fm_copy_target *target, fm_run *run, fm_error *err)
 {
-    fm_storage *storage = run->table->storage;
-    const char *path;
-    fm_outcome outcome;
-    FM_TRY(fm_context_check(run->ctx, err));
-    FM_TRY(fm_table_path(&path, &run->arena, run->table, "schema", "schema-0", err));
-    fm_status status = storage->ops->publish(&outcome, storage, path, target->created_json, err);
-    if (outcome == FM_OUTCOME_UNKNOWN) {
-        status = err->status = FM_COMMIT_UNKNOWN;
-        fm_error_append(err, "; the table may still have been created, with no rows");
-    }
-    if (outcome != FM_OUTCOME_WON)
-        target->created = NULL;
+    bool won;
+    fm_status status = fm_commit_schema(&won, run->table, target->created, err);
+    target->created = won ? target->created : NULL;
     return status;
 }
 

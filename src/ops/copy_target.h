@@ -7,7 +7,6 @@
 
 typedef struct fm_copy_target {
     const fm_schema *created; /* null if the table exists */
-    fm_bytes created_json;
     /* Per column of the target: the source's, or one with the id -1, which reads as null. */
     fm_field *sources;
     fm_write_target writing;

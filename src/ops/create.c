@@ -5,6 +5,11 @@
 #include "table/commit.h"
 #include "table/settings.h"
 
+static fm_status is_taken(const fm_run *run, fm_error *err)
+{
+    return FM_FAIL(err, FM_EXISTS, "%s is a table already", run->table->root);
+}
+
 static fm_status check_vacant(fm_run *run, fm_error *err)
 {
     fm_longs schemas;
@@ -12,7 +17,7 @@ static fm_status check_vacant(fm_run *run, fm_error *err)
     FM_TRY(fm_table_list_ids(&schemas, &run->arena, run->table, "schema", "schema-", err));
     FM_TRY(fm_table_list_ids(&snapshots, &run->arena, run->table, "snapshot", "snapshot-", err));
     if (schemas.count || snapshots.count)
-        return FM_FAIL(err, FM_EXISTS, "%s is a table already", run->table->root);
+        return is_taken(run, err);
     return fm_check_no_hidden_history(run->table, err);
 }
 
@@ -49,5 +54,8 @@ fm_status fm_op_create(const fm_schema **out, fm_run *run, const char *columns,
     fm_type row;
     FM_TRY(fm_type_parse_columns(&row, &run->arena, columns, err));
     FM_TRY(fm_plan_new_table(out, run, &row, partition_by, err));
-    return run->dry_run ? FM_OK : fm_commit_first_schema(run->table, *out, err);
+    bool won = true;
+    if (!run->dry_run)
+        FM_TRY(fm_commit_schema(&won, run->table, *out, err));
+    return won ? FM_OK : is_taken(run, err);
 }

@@ -432,7 +432,7 @@ static fm_status local_remove(fm_storage *storage, const char *path, fm_error *e
     return FM_OK;
 }
 
-static fm_status local_sync_removal(fm_storage *storage, const char *path, fm_error *err)
+static fm_status local_sync_name(fm_storage *storage, const char *path, fm_error *err)
 {
     fm_status status = sync_entry(storage, without_scheme(path), err);
     return status == FM_NOT_FOUND ? FM_OK : status;
@@ -456,7 +456,7 @@ fm_status fm_local_storage_open(fm_storage **out, fm_context *ctx, const char *r
         .remove = local_remove,
         .free = local_free,
         .inspect = local_inspect,
-        .sync_removal = local_sync_removal,
+        .sync_name = local_sync_name,
     };
     root = without_scheme(root);
     size_t root_size = strlen(root);

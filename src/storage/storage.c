@@ -163,6 +163,12 @@ fm_status fm_storage_remove_many(fm_storage *storage, const char *const *paths, 
     return FM_OK;
 }
 
+fm_status fm_storage_sync_name(fm_storage *storage, const char *path, fm_error *err)
+{
+    FM_TRY(find_holder(&storage, storage, path, err));
+    return storage->ops->sync_name ? storage->ops->sync_name(storage, path, err) : FM_OK;
+}
+
 fm_status fm_storage_retract(fm_storage *storage, const char *path, fm_error *err)
 {
     fm_storage *holder;
@@ -174,8 +180,8 @@ fm_status fm_storage_retract(fm_storage *storage, const char *path, fm_error *er
             return status;
         status = FM_OK; /* only the reply was lost */
     }
-    if (status == FM_OK && holder->ops->sync_removal)
-        status = holder->ops->sync_removal(holder, path, err);
+    if (status == FM_OK)
+        status = fm_storage_sync_name(holder, path, err);
     if (status == FM_OK)
         return FM_OK;
     fm_error_append(err, "; %s may or may not be gone", path);

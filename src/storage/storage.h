@@ -72,8 +72,8 @@ typedef struct fm_storage_ops {
     bool (*has_fetched)(fm_storage *storage, const char *path);
     fm_status (*remove_many)(fm_storage *storage, const char *const *paths, size_t count,
                              fm_error *err);
-    /* For a store in which a removed object can come back after a loss of power. */
-    fm_status (*sync_removal)(fm_storage *storage, const char *path, fm_error *err);
+    /* For a store in which a loss of power can undo the coming or going of a name. */
+    fm_status (*sync_name)(fm_storage *storage, const char *path, fm_error *err);
     fm_status (*inspect)(fm_object *about, fm_storage *storage, const char *path, fm_error *err);
 } fm_storage_ops;
 
@@ -138,6 +138,9 @@ bool fm_storage_has_fetched(fm_storage *storage, const char *path);
 /* Removes objects in any order. After a failure, any of them may be left. */
 fm_status fm_storage_remove_many(fm_storage *storage, const char *const *paths, size_t count,
                                  fm_error *err);
+
+/* Makes it durable that the object is there, or is not: for a publish whose outcome was unknown. */
+fm_status fm_storage_sync_name(fm_storage *storage, const char *path, fm_error *err);
 
 /* Removes an object that gives the table a meaning, such as a snapshot or a tag. That is durable,
  * as are the earlier removals from its folder. FM_COMMIT_UNKNOWN if the object may be gone. */

@@ -110,13 +110,14 @@ static fm_status is_newest(bool *out, const fm_view *view, fm_arena *arena, fm_e
     return FM_OK;
 }
 
-/* After a lost reply, the snapshot itself tells whose it is. */
-static fm_status settle_unknown(fm_outcome *outcome, const fm_snapshot *snapshot,
+/* After a lost reply, the snapshot itself tells whose it is. Its name may not be synced yet. */
+static fm_status settle_unknown(fm_outcome *outcome, const fm_snapshot *snapshot, const char *path,
                                 const fm_table *table, fm_arena *arena, fm_error *err)
 {
     const fm_snapshot *found;
     fm_error ignored;
-    if (fm_table_read_snapshot(&found, arena, table, snapshot->id, &ignored) == FM_OK) {
+    if (fm_table_read_snapshot(&found, arena, table, snapshot->id, &ignored) == FM_OK &&
+        fm_storage_sync_name(table->storage, path, &ignored) == FM_OK) {
         *outcome = fm_snapshot_same(found, snapshot) ? FM_OUTCOME_WON : FM_OUTCOME_LOST;
         return FM_OK;
     }
@@ -207,7 +208,7 @@ static fm_status publish(committer *c, const fm_snapshot *snapshot, const fm_att
     if (*outcome == FM_OUTCOME_LOST)
         goto done;
     if (*outcome == FM_OUTCOME_UNKNOWN)
-        status = settle_unknown(outcome, snapshot, table, arena, err);
+        status = settle_unknown(outcome, snapshot, path, table, arena, err);
     if (status == FM_OK && *outcome == FM_OUTCOME_WON)
         status = confirm(outcome, &c->loss, snapshot, attempt, path, err);
 done:
@@ -355,24 +356,44 @@ fm_status fm_commit(int64_t *snapshot_id, const fm_change *change, fm_error *err
     return status;
 }
 
-fm_status fm_commit_first_schema(const fm_table *table, const fm_schema *schema, fm_error *err)
+/* After a lost reply, the file itself tells whose it is. */
+static fm_status publish_schema(bool *won, fm_storage *storage, const char *path, fm_bytes json,
+                                fm_error *err)
+{
+    fm_outcome outcome;
+    fm_status status = storage->ops->publish(&outcome, storage, path, json, err);
+    *won = outcome == FM_OUTCOME_WON;
+    if (outcome != FM_OUTCOME_UNKNOWN)
+        return status;
+    fm_buf found = {.ctx = storage->ctx};
+    fm_error ignored;
+    bool is_settled = storage->ops->read_all(&found, storage, path, &ignored) == FM_OK &&
+                      fm_storage_sync_name(storage, path, &ignored) == FM_OK;
+    *won = is_settled && fm_bytes_equal(fm_buf_view(&found), json);
+    fm_buf_release(&found);
+    if (is_settled)
+        return FM_OK;
+    fm_error_append(err, "; the schema may still have landed: see `floodmark status` before "
+                         "running the command again");
+    return err->status = FM_COMMIT_UNKNOWN;
+}
+
+fm_status fm_commit_schema(bool *won, const fm_table *table, const fm_schema *schema, fm_error *err)
 {
     fm_arena arena = {.ctx = table->ctx};
-    fm_buf json = {.ctx = table->ctx};
+    fm_buf formatted = {.ctx = table->ctx};
     const char *path;
-    fm_outcome outcome;
     fm_status status;
-    FM_CHECK(fm_table_path(&path, &arena, table, "schema", "schema-0", err));
-    FM_CHECK(fm_schema_format(&json, schema, fm_context_now_ms(table->ctx), err));
-    status = table->storage->ops->publish(&outcome, table->storage, path, fm_buf_view(&json), err);
-    if (outcome == FM_OUTCOME_UNKNOWN) {
-        status = err->status = FM_COMMIT_UNKNOWN;
-        fm_error_append(err, "; the table may still have been created, with no rows");
-    } else if (status == FM_OK && outcome == FM_OUTCOME_LOST) {
-        status = FM_FAIL(err, FM_EXISTS, "%s is a table already", table->root);
-    }
+    *won = false;
+    FM_CHECK(fm_context_check(table->ctx, err));
+    FM_CHECK(
+        fm_arena_printf(&path, &arena, err, "%s/schema/schema-%" PRId64, table->root, schema->id));
+    if (!schema->json.size)
+        FM_CHECK(fm_schema_format(&formatted, schema, fm_context_now_ms(table->ctx), err));
+    status = publish_schema(won, table->storage, path,
+                            schema->json.size ? schema->json : fm_buf_view(&formatted), err);
 done:
-    fm_buf_release(&json);
+    fm_buf_release(&formatted);
     fm_arena_release(&arena);
     return status;
 }

@@ -65,7 +65,8 @@ bool fm_attempt_has_removed(const fm_attempt *attempt, const fm_index_range *ran
 fm_status fm_attempt_restamp(fm_attempt *attempt, const fm_index_range *range, int64_t stamp,
                              fm_error *err);
 
-/* Publishes schema 0. FM_EXISTS if the table has one. */
-fm_status fm_commit_first_schema(const fm_table *table, const fm_schema *schema, fm_error *err);
+/* Publishes a schema, unless the table has one with its id. */
+fm_status fm_commit_schema(bool *won, const fm_table *table, const fm_schema *schema,
+                           fm_error *err);
 
 #endif

@@ -60,7 +60,12 @@ const char *inject_failure(long *count, ending *how, judge *j, const kind *k, lo
         return "it needs room to free room";
     expect(how, struck);
     how->may_leave_files = host.removal_failed;
-    return judge_after(j, how, LOSE_NOTHING, 0);
+    wrong = judge_after(j, how, LOSE_NOTHING, 0);
+    if (wrong || how->status != FM_OK)
+        return wrong;
+    /* Success in spite of the fault must be as durable as any other. */
+    how->may_leave_files = true;
+    return judge_after(j, how, LOSE_ALL, 0);
 }
 
 /* The machine stops before the nth change: none from then on has an effect. The last place is after
