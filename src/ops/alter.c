@@ -4,6 +4,7 @@
 
 #include "ops/alter_notes.h"
 #include "ops/alter_options.h"
+#include "ops/spoiled_indexes.h"
 #include "table/settings.h"
 
 enum {
@@ -60,9 +61,8 @@ static fm_status plan(alterer *a, fm_error *err)
         return FM_OK;
     FM_TRY(fm_check_schema_change(run, a->edit, &a->edited, err));
     if (column) {
-        const fm_field *now = fm_schema_field_with_id(after, column->id);
         a->field_id = column->id;
-        a->spoils_indexes = !now || !fm_index_keeps_keys(&column->type, &now->type);
+        a->spoils_indexes = fm_schema_spoils_indexes(after, column);
     }
     return FM_OK;
 }
@@ -95,22 +95,13 @@ static fm_status remove_indexes(void *state, fm_attempt *attempt, fm_error *err)
                                "the %s index on %s goes with the column", index->type,
                                index->label));
         a->result->ranges_dropped += (int64_t)index->ranges.count;
-        for (size_t j = 0; attempt && j < index->ranges.count; j++)
-            fm_attempt_remove_range(attempt, &index->ranges.items[j]);
     }
+    if (attempt)
+        fm_attempt_remove_indexes_of(attempt, a->field_id);
     if (!attempt || is_dropped(a))
         return FM_OK;
     return fm_arena_printf(&attempt->signature, attempt->arena, err, SIGNATURE, a->field_id,
                            a->had_format[FM_INDEX_BTREE], a->had_format[FM_INDEX_BITMAP]);
-}
-
-static bool entry_has_field(const fm_index_entry *entry, int32_t field_id)
-{
-    const fm_global_index *global = entry->global;
-    for (size_t i = 0; global && i < global->extra_field_ids.count; i++)
-        if (global->extra_field_ids.items[i] == field_id)
-            return true;
-    return global && global->field_id == field_id;
 }
 
 static fm_status plan_builds(fm_index_tasks *tasks, alterer *a, const fm_view *view,
@@ -146,8 +137,8 @@ static fm_status index_again(void *state, fm_attempt *attempt, fm_error *err)
         attempt || !a->edited.schema ? view->schema : a->edited.schema, a->field_id);
     fm_index_tasks tasks = {0};
     a->result->refresh = (fm_refresh_result){0};
-    for (size_t i = 0; attempt && !field && i < view->index_entries.count; i++)
-        attempt->index_removed[i] |= entry_has_field(&view->index_entries.items[i], a->field_id);
+    if (attempt && !field)
+        fm_attempt_remove_indexes_of(attempt, a->field_id);
     if (field)
         FM_TRY(plan_builds(&tasks, a, view, field, attempt ? attempt->arena : &a->run->arena, err));
     return fm_index_runner_apply(&a->result->refresh, &a->runner, attempt, &view->data, &tasks,
