@@ -166,6 +166,7 @@ void note_created(writer *me, const char *path)
 {
     world *w = me->world;
     int64_t id;
+    me->job.has_written = true;
     if (!number_after(&id, path, "/EXPIRING-BEFORE-"))
         return;
     REQUIRE(w, id <= w->head, "an expiry is removing the newest snapshot");
@@ -174,9 +175,11 @@ void note_created(writer *me, const char *path)
         w->writers[i].job.met_expiry |= &w->writers[i] != me;
 }
 
+/* A job opens its base again if an expiry overtakes it, so the last look before it writes counts.
+ */
 void note_listed(writer *me, const char *folder)
 {
-    if (me->job.e_version < 0 && strcmp(strrchr(folder, '/'), "/schema") == 0)
+    if (!me->job.has_written && strcmp(strrchr(folder, '/'), "/schema") == 0)
         me->job.e_version = me->world->e_version;
 }
 

@@ -70,6 +70,7 @@ typedef struct job {
     int64_t e_version;   /* of the schema that it was planned on; -1 until it has looked */
     int64_t snapshot_id; /* in which it took effect, or 0 */
     bool met_expiry;
+    bool has_written;
 } job;
 
 typedef enum event {
