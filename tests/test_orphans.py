@@ -254,6 +254,16 @@ def test_if_any_root_cannot_be_read_nothing_is_deleted(path):
     assert len(sweep(path, "--retain", 3)) == 1
 
 
+@pytest.mark.parametrize("folder", ["tag", "consumer", "branch", "branch/branch-b"])
+def test_roots_behind_a_link_that_leads_nowhere_stop_all_deletions(path, tmp_path, folder):
+    (path / folder).parent.mkdir(exist_ok=True)
+    (path / folder).symlink_to(tmp_path / "unmounted")
+    with folders.unchanged(path):
+        assert f"{path / folder} is a symbolic link" in cli.fails("expire", path, "--retain", 1)
+    (tmp_path / "unmounted").mkdir()
+    assert cli.run_json("expire", path, "--retain", 1)["snapshots_expired"] == 4
+
+
 def test_it_finishes_a_killed_expiry(path):
     with Paused("unlink", "expire", path, "--retain", 1, "--threads", 1) as expiry:
         for _ in range(9):

@@ -62,6 +62,29 @@ static int ascending(const void *a, const void *b)
     return FM_COMPARE(*(const int64_t *)a, *(const int64_t *)b);
 }
 
+/* A folder on a disk that is not mounted would list as empty, and its tags would keep nothing. */
+static fm_status check_links_lead_on(const fm_table *table, const char *folder, fm_arena *arena,
+                                     fm_error *err)
+{
+    for (const char *end = folder; *end; end += *end == '/') {
+        fm_object about = {0};
+        const char *path;
+        bool exists = true;
+        end += strcspn(end, "/");
+        FM_TRY(fm_arena_printf(&path, arena, err, "%s/%.*s", table->root, (int)(end - folder),
+                               folder));
+        FM_TRY(fm_storage_inspect(&about, table->storage, path, err));
+        if (about.is_link)
+            FM_TRY(fm_storage_exists(&exists, table->storage, path, err));
+        if (!exists)
+            return FM_FAIL(err, FM_IO,
+                           "%s is a symbolic link that leads nowhere; restore or mount its target, "
+                           "or remove the link",
+                           path);
+    }
+    return FM_OK;
+}
+
 fm_status fm_table_list_names(fm_names *out, fm_arena *arena, const fm_table *table,
                               const char *folder, const char *prefix, fm_error *err)
 {
@@ -70,6 +93,8 @@ fm_status fm_table_list_names(fm_names *out, fm_arena *arena, const fm_table *ta
     fm_objects objects = {0};
     FM_TRY(fm_table_path(&path, arena, table, folder, "", err));
     FM_TRY(table->storage->ops->list(&objects, table->storage, path, arena, err));
+    if (!objects.count)
+        FM_TRY(check_links_lead_on(table, folder, arena, err));
     for (size_t i = 0; i < objects.count; i++)
         if (fm_text_starts_with(objects.items[i].name, prefix))
             FM_TRY(FM_PUSH(out, arena, objects.items[i].name, err));
