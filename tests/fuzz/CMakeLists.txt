@@ -28,3 +28,5 @@ target_link_options(fuzz PRIVATE ${sanitizers} -fsanitize=fuzzer LINKER:--wrap=f
 # It asks for ASan by gcc's name, to give each object a block of its own.
 set_source_files_properties(${top}/src/base/arena.c
   PROPERTIES COMPILE_DEFINITIONS __SANITIZE_ADDRESS__)
+set_source_files_properties(${top}/src/text/window.c ${top}/src/text/source.c
+  PROPERTIES COMPILE_OPTIONS "-include;${PROJECT_SOURCE_DIR}/text_sizes.h")
