@@ -130,7 +130,7 @@ static bool decode_instant(fm_value *out, fm_key_form form, fm_bytes key)
         return true;
     }
     out->integer = milliseconds * 1000 + nanoseconds / 1000;
-    return nanoseconds % 1000 == 0;
+    return nanoseconds % 1000 == 0 && out->integer >= INT64_MIN && out->integer <= INT64_MAX;
 }
 
 static bool decode(fm_value *out, const fm_key_type *type, fm_bytes key)
