@@ -28,9 +28,11 @@ fm_status fm_geospatial_parse(fm_geospatial *out, fm_arena *arena, const char *t
         FM_TRY(take_crs(&out->crs, arena, &at, err));
     at += strspn(at, ", ");
     fm_bytes algorithm = {(const uint8_t *)at, strcspn(at, " )")};
-    for (size_t i = 0; i < FM_COUNT_OF(algorithms); i++, out->algorithm++)
-        if (!algorithm.size || fm_bytes_equal_folded(algorithm, algorithms[i]))
+    for (size_t i = 0; i < FM_COUNT_OF(algorithms); i++)
+        if (!algorithm.size || fm_bytes_equal_folded(algorithm, algorithms[i])) {
+            out->algorithm = out->is_geography ? (int32_t)i : 0; /* a geometry has no choice */
             return FM_OK;
+        }
     return FM_FAIL(err, FM_UNSUPPORTED, "the edges of %s are not supported", text);
 }
 
