@@ -31,7 +31,7 @@ typedef struct target {
 extern const target parquet_target, parquet_nested_target, parquet_splice_target, manifest_target,
     binary_row_target, schema_target, snapshot_target, btree_target, bitmap_target, roaring_target,
     deletion_vector_target, blob_target, message_target, envelope_target, csv_target,
-    json_lines_target, predicate_target, type_target, aws_profile_target;
+    json_lines_target, predicate_target, type_target, aws_profile_target, small_parsers_target;
 
 void rig_open(rig *r, const target *chosen, fm_error *err);
 /* Ends the process if memory has leaked. */
