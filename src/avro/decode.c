@@ -26,6 +26,7 @@ typedef struct decoder {
     fm_arena *arena;
     fm_cursor *cursor;
     size_t skips_left; /* values that take no bytes could otherwise be skipped without end */
+    uint64_t held_bytes;
     fm_error *err;
 } decoder;
 
@@ -235,9 +236,9 @@ static fm_status decode_items(fm_avro_list *list, decoder *d, const fm_avro_plan
     if (count > fm_cursor_left(d->cursor)) /* every wanted value takes a byte or more */
         return damaged(d);
     size_t item_bytes = fm_avro_field_bytes(plan->wanted);
+    d->held_bytes += count * item_bytes;
+    FM_TRY(fm_check_ceiling(d->arena->ctx, "the items of an Avro block", d->held_bytes, 1, d->err));
     if (list->count + count > list->capacity) {
-        FM_TRY(fm_check_ceiling(d->arena->ctx, "the items of an Avro block", count, item_bytes,
-                                d->err));
         list->capacity = FM_MAX(list->count + count, list->count * 2);
         uint8_t *grown = fm_arena_alloc(d->arena, list->capacity, item_bytes);
         if (!grown)
@@ -369,9 +370,12 @@ static fm_status decode_value(uint8_t *into, decoder *d, const fm_avro_plan *pla
     }
 }
 
-fm_status fm_avro_decode(fm_avro_list *list, fm_avro_reader *reader, fm_cursor *cursor,
-                         uint64_t count, fm_error *err)
+fm_status fm_avro_decode(fm_avro_list *list, uint64_t *held_bytes, fm_avro_reader *reader,
+                         fm_cursor *cursor, uint64_t count, fm_error *err)
 {
-    decoder d = {reader, reader->arena, cursor, 16 * (fm_cursor_left(cursor) + 64), err};
-    return decode_items(list, &d, reader->plan, count);
+    decoder d = {reader, reader->arena, cursor, 16 * (fm_cursor_left(cursor) + 64), *held_bytes,
+                 err};
+    fm_status status = decode_items(list, &d, reader->plan, count);
+    *held_bytes = d.held_bytes;
+    return status;
 }

@@ -15,8 +15,9 @@ fm_status fm_avro_plan_new(fm_avro_plan **out, fm_arena *arena, const fm_avro_ty
 /* Whether the file's type has a field, at any depth, that is not wanted. */
 bool fm_avro_plan_skips(const fm_avro_plan *plan);
 
-/* Decodes `count` values onto the end of `list`, by the reader's plan. */
-fm_status fm_avro_decode(fm_avro_list *list, fm_avro_reader *reader, fm_cursor *cursor,
-                         uint64_t count, fm_error *err);
+/* Decodes `count` values onto the end of `list`, by the reader's plan. They and the items of
+ * their arrays are added to `*held_bytes`, which may not pass the ceiling. */
+fm_status fm_avro_decode(fm_avro_list *list, uint64_t *held_bytes, fm_avro_reader *reader,
+                         fm_cursor *cursor, uint64_t count, fm_error *err);
 
 #endif

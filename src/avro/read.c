@@ -104,8 +104,8 @@ static fm_status decompress(fm_bytes *out, fm_avro_reader *reader, fm_codec code
     return FM_OK;
 }
 
-fm_status fm_avro_reader_read(void *list, fm_avro_reader *reader, const fm_avro_file *file,
-                              size_t block, fm_error *err)
+static fm_status read_block(void *list, uint64_t *held_bytes, fm_avro_reader *reader,
+                            const fm_avro_file *file, size_t block, fm_error *err)
 {
     fm_avro_list records;
     fm_bytes raw;
@@ -113,11 +113,18 @@ fm_status fm_avro_reader_read(void *list, fm_avro_reader *reader, const fm_avro_
     FM_TRY(use_schema(reader, file->schema, err));
     FM_TRY(decompress(&raw, reader, file->codec, file->blocks.items[block].stored, err));
     fm_cursor cursor = fm_cursor_of(raw);
-    FM_TRY(fm_avro_decode(&records, reader, &cursor, file->blocks.items[block].record_count, err));
+    FM_TRY(fm_avro_decode(&records, held_bytes, reader, &cursor,
+                          file->blocks.items[block].record_count, err));
     if (fm_cursor_left(&cursor))
         return FM_FAIL(err, FM_CORRUPT, "an Avro block is longer than its records");
     memcpy(list, &records, sizeof records);
     return FM_OK;
+}
+
+fm_status fm_avro_reader_read(void *list, fm_avro_reader *reader, const fm_avro_file *file,
+                              size_t block, fm_error *err)
+{
+    return read_block(list, &(uint64_t){0}, reader, file, block, err);
 }
 
 void fm_avro_reader_release(fm_avro_reader *reader)
@@ -134,14 +141,14 @@ fm_status fm_avro_read(void *list, fm_arena *arena, fm_bytes file, const fm_avro
     fm_avro_reader reader = {record, arena, arena, true};
     fm_avro_file opened;
     fm_avro_list records;
+    uint64_t held_bytes = 0;
     fm_status status;
     memcpy(&records, list, sizeof records);
     FM_CHECK(fm_avro_open(&opened, arena, file, err));
     FM_CHECK(use_schema(&reader, opened.schema, err));
-    for (size_t i = 0, held_bytes = 0; i < opened.blocks.count; i++) {
-        FM_CHECK(fm_avro_reader_read(&records, &reader, &opened, i, err));
-        held_bytes +=
-            reader.block.size + opened.blocks.items[i].record_count * record->struct_bytes;
+    for (size_t i = 0; i < opened.blocks.count; i++) {
+        FM_CHECK(read_block(&records, &held_bytes, &reader, &opened, i, err));
+        held_bytes += reader.block.size;
         FM_CHECK(fm_check_ceiling(arena->ctx, "its records", held_bytes, 1, err));
     }
     memcpy(list, &records, sizeof records);
