@@ -383,6 +383,8 @@ def test_a_killed_rollback_leaves_a_past_state_and_can_be_run_again(java, table,
         cli.run("rollback", killed.path, "--tag", "old")
         assert ids_of(killed.path) == ids_of(whole.path)
         assert not list(killed.path.glob("snapshot/ROLLING*"))
+        if has_expired:
+            assert (killed.path / "snapshot/EARLIEST").read_text() == "3"
     assert seen == ({3, 5, 6} if has_expired else {3, 4, 5, 6})
 
 

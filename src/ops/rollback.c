@@ -201,15 +201,28 @@ static fm_status discard_later(roller *r, fm_error *err)
         FM_TRY(discard_versions(run, &later, err));
         fm_table_write_latest(run->table, out->target_id);
         FM_TRY(find_stragglers(&later, run, out->target_id, err));
-        if (!later.count) {
-            if (r->has_expired)
-                fm_table_write_hint(run->table, "EARLIEST", out->target_id);
+        if (!later.count)
             return FM_OK;
-        }
         for (size_t i = 0; i < later.count; i++)
             FM_TRY(FM_PUSH(&out->discarded, &run->arena, later.items[i], err));
     }
     return FM_FAIL(err, FM_CONFLICT, "other writers keep committing; stop them");
+}
+
+static bool hint_is_ahead(const roller *r, const char *name)
+{
+    int64_t id = 0;
+    fm_status status = fm_table_read_hint(&id, &r->run->arena, r->run->table, name, &(fm_error){0});
+    return status == FM_OK && id > r->result->target_id;
+}
+
+/* Paimon believes them, and a killed run may have left nothing else to do. */
+static void mend_hints(const roller *r)
+{
+    if (hint_is_ahead(r, "LATEST"))
+        fm_table_write_latest(r->run->table, r->result->target_id);
+    if (r->has_expired || hint_is_ahead(r, "EARLIEST"))
+        fm_table_write_hint(r->run->table, "EARLIEST", r->result->target_id);
 }
 
 static fm_status cut_short(fm_status status, fm_error *err)
@@ -228,7 +241,10 @@ static fm_status roll_back(roller *r, fm_error *err)
     if (r->has_expired)
         FM_TRY(restore_target(r, err));
     r->run->has_written = r->has_expired || r->result->discarded.count;
-    return r->run->has_written ? cut_short(discard_later(r, err), err) : FM_OK;
+    if (r->run->has_written)
+        FM_TRY(cut_short(discard_later(r, err), err));
+    mend_hints(r);
+    return FM_OK;
 }
 
 fm_status fm_op_rollback(fm_rollback_result *out, fm_run *run, fm_pin target, fm_error *err)
