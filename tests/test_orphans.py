@@ -226,6 +226,63 @@ def test_a_changelog_is_a_root(path):
     assert folders.files(path) == before
 
 
+@pytest.mark.parametrize("command", ["tag drop", "expire", "expire --orphans"])
+def test_what_javas_changelogs_deliver_is_kept(java, path, command):
+    """Options of one job make them, so the table's own do not refuse the expiry."""
+    cli.run("tag", "create", path, "old", "--snapshot", 2)
+    appended = {str(file.relative_to(path)) for file in appended_files(path)}
+    lists = {f"manifest/{manifests.snapshot(path, n)['deltaManifestList']}" for n in (1, 2)}
+    if command != "tag drop":
+        cli.run("tag", "drop", path, "old")
+    kept = 3 if command == "expire" else 1  # ours is to expire the last snapshot with those files
+    options = {f"snapshot.num-retained.{end}": kept for end in ("min", "max")}
+    options |= {f"changelog.num-retained.{end}": 100 for end in ("min", "max")}
+    assert java.open(path).with_options(options).expire(None) == 5 - kept
+    assert (path / "changelog/changelog-1").exists()
+    assert appended | lists <= folders.files(path)
+
+    age(path)
+    if command == "tag drop":
+        cli.run("tag", "drop", path, "old")
+    else:
+        cli.run(*command.split(), path, "--retain", 1)
+    assert appended | lists <= folders.files(path)
+    assert cli.run_json("verify", path)["ok"]
+
+
+def appended_files(path):
+    names = [entry["_FILE"]["_FILE_NAME"] for entry in manifests.entries(path, 2)]
+    assert len(names) == 2
+    return [path / "p=a/bucket-0" / name for name in names]
+
+
+def test_a_branch_that_has_lost_its_newest_snapshot_keeps_its_files(java, path):
+    table = java.open(path)
+    cli.run("tag", "create", path, "fork", "--snapshot", 2)
+    table.create_branch("side", "fork")
+    assert table.with_options({"branch": "side"}).append(rows(10)) == 3
+    side = path / "branch/branch-side"
+    (side / "snapshot/snapshot-3").unlink()
+    age(path)
+
+    with folders.unchanged(path):
+        assert "branch-side/snapshot/snapshot-3 is missing" in cli.fails(
+            "expire", path, "--orphans"
+        )
+    (fault,) = cli.run_json("verify", path, expect=cli.FAILED)["faults"]
+    assert (fault["kind"], fault["file"]) == ("missing_file", str(side / "snapshot/snapshot-3"))
+
+    # With none left, nothing shows which of main's files the branch shares.
+    cli.run("tag", "drop", path, "fork")
+    for name in ("snapshot/snapshot-2", "tag/tag-fork"):
+        (side / name).unlink()
+    before = folders.files(path)
+    assert "remove branch/branch-side/snapshot/LATEST" in cli.fails("expire", path, "--retain", 1)
+    assert folders.files(path) == before
+    (side / "snapshot/LATEST").unlink()
+    assert sweep(path, "--retain", 1)
+
+
 def test_if_any_root_cannot_be_read_nothing_is_deleted(path):
     plant(path, f"statistics/stat-{UUID}-0")
     newest = manifests.snapshot(path)

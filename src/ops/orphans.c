@@ -136,14 +136,11 @@ static fm_status mark_snapshots(marker *m, const fm_branch *branch, fm_error *er
     const char *folder = branch->snapshot_folder;
     const fm_longs *planned = &m->leaving->snapshot_ids;
     int64_t kept_id = branch->name ? 0 : planned->items[m->leaving->expired];
-    int64_t hinted_id = 0;
+    int64_t hinted_id;
     fm_longs ids;
-    fm_status status =
-        branch->name ? FM_OK
-                     : fm_table_read_hint(&hinted_id, &m->arena, m->run->table, "LATEST", err);
-    FM_TRY(status == FM_NOT_FOUND ? FM_OK : status);
+    FM_TRY(fm_branch_read_latest_hint(&hinted_id, m->run->table, branch, err));
     FM_TRY(fm_table_list_ids(&ids, &m->arena, m->run->table, folder, "snapshot-", err));
-    if (!branch->name && (!ids.count || ids.items[ids.count - 1] < hinted_id))
+    if (ids.count ? ids.items[ids.count - 1] < hinted_id : !branch->name || hinted_id > 0)
         return lost_snapshot(folder, FM_MAX(hinted_id, kept_id), err);
     for (size_t i = 0; i < ids.count; i++) {
         const char *name;
@@ -155,12 +152,13 @@ static fm_status mark_snapshots(marker *m, const fm_branch *branch, fm_error *er
     return FM_OK;
 }
 
-static fm_status mark_folder(marker *m, const char *folder, const char *prefix, fm_error *err)
+static fm_status mark_folder(marker *m, const char *folder, const char *prefix, bool is_leaving,
+                             fm_error *err)
 {
     fm_names names;
     FM_TRY(fm_table_list_names(&names, &m->arena, m->run->table, folder, prefix, err));
     for (size_t i = 0; i < names.count; i++)
-        FM_TRY(mark_root(m, folder, names.items[i], false, err));
+        FM_TRY(mark_root(m, folder, names.items[i], is_leaving, err));
     return FM_OK;
 }
 
@@ -174,8 +172,9 @@ static fm_status mark_roots(marker *m, fm_error *err)
     FM_TRY(fm_branches_list(&branches, m->run, err));
     for (size_t i = 0; i < branches.count; i++) {
         FM_TRY(mark_snapshots(m, &branches.items[i], err));
-        FM_TRY(mark_folder(m, branches.items[i].tag_folder, "tag-", err));
-        FM_TRY(mark_folder(m, branches.items[i].changelog_folder, "changelog-", err));
+        FM_TRY(mark_folder(m, branches.items[i].tag_folder, "tag-", false, err));
+        /* The expiry that made a changelog has deleted some of what it names. */
+        FM_TRY(mark_folder(m, branches.items[i].changelog_folder, "changelog-", true, err));
         if (!i)
             FM_TRY(fm_branches_list(&branches, m->run, err));
     }

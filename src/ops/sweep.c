@@ -3,6 +3,7 @@
  * they need no folder to tell them apart. Data files are too many for that: see sweep_data.h. */
 #include "ops/sweep.h"
 
+#include "ops/branches.h"
 #include "ops/sweep_data.h"
 #include "table/links.h"
 #include "table/paths.h"
@@ -13,6 +14,7 @@ typedef struct walker {
     fm_map seen;
     fm_data_sweep data;
     fm_sweep *doomed; /* null while the roots are walked */
+    bool in_changelog;
     const fm_sweep_request *request;
     fm_map proposed;       /* the manifests of loose snapshots that have been read */
     fm_buf last_manifests; /* the names of the last root's, each with a slash after it */
@@ -67,10 +69,11 @@ static fm_status visit_in_bucket(walker *w, const fm_index_entry *entry, fm_erro
     return doom_in_bucket(w, partition, entry->name, entry->external_path, err);
 }
 
-/* An earlier run may have deleted part of an expired snapshot. A root must be whole. */
+/* An earlier run may have deleted part of an expired snapshot, also of one that has become a
+ * changelog. Any other root must be whole. */
 static fm_status allow_gone(const walker *w, fm_status status)
 {
-    return w->doomed && status == FM_NOT_FOUND ? FM_OK : status;
+    return (w->doomed || w->in_changelog) && status == FM_NOT_FOUND ? FM_OK : status;
 }
 
 /* Appends the list's manifests to `refs`. */
@@ -174,16 +177,56 @@ done:
     return FM_WRAP(err, status, "%s/%s", folder, name);
 }
 
-/* `branch` is empty, or a branch's folder with a slash after it. */
-static fm_status visit_branch(walker *w, const char *branch, int64_t first_id, fm_error *err)
+/* A changelog delivers only what its own commit added, and Paimon keeps its lists but no index. */
+static fm_status visit_changelog(walker *w, const char *folder, const char *name, fm_error *err)
+{
+    const fm_snapshot *changelog;
+    fm_manifest_refs inherited = {0};
+    fm_manifest_refs own = {0};
+    fm_status status;
+    fm_arena_release(&w->scratch);
+    FM_TRY(fm_context_check(w->run->ctx, err));
+    status = fm_table_read_snapshot_at(&changelog, &w->scratch, w->run->table, folder, name, err);
+    if (status != FM_OK)
+        return allow_gone(w, status);
+    FM_CHECK(visit_list(&inherited, w, changelog->base, err));
+    FM_CHECK(visit_list(&own, w, changelog->delta, err));
+    FM_CHECK(visit_list(&own, w, changelog->changelog, err));
+    for (size_t i = 0; i < own.count; i++)
+        FM_CHECK(allow_gone(
+            w, fm_data_sweep_spare(&w->data, &(fm_manifest_refs){&own.items[i], 1}, false, err)));
+done:
+    return FM_WRAP(err, status, "%s/%s", folder, name);
+}
+
+static fm_status visit_changelogs(walker *w, const char *folder, fm_error *err)
+{
+    fm_names names;
+    FM_TRY(fm_table_list_names(&names, &w->run->arena, w->run->table, folder, "changelog-", err));
+    w->in_changelog = true;
+    for (size_t i = 0; i < names.count; i++)
+        FM_TRY(visit_changelog(w, folder, names.items[i], err));
+    w->in_changelog = false;
+    return FM_OK;
+}
+
+static fm_status visit_branch(walker *w, const fm_branch *branch, int64_t first_id, fm_error *err)
 {
     fm_arena *arena = &w->run->arena;
-    const char *folder;
+    const char *folder = branch->snapshot_folder;
     const char *name;
+    int64_t hinted_id = 0;
     fm_longs ids;
     fm_names tags;
-    FM_TRY(fm_arena_printf(&folder, arena, err, "%ssnapshot", branch));
+    if (branch->name)
+        FM_TRY(fm_branch_read_latest_hint(&hinted_id, w->run->table, branch, err));
     FM_TRY(fm_table_list_ids(&ids, arena, w->run->table, folder, "snapshot-", err));
+    /* While one is left, it shows which of main's files the later ones share. */
+    if (hinted_id > 0 && !ids.count)
+        return FM_FAIL(err, FM_CORRUPT,
+                       "%s/snapshot-%" PRId64 " is missing, and may share files with the table; "
+                       "restore it from a copy, or give it up and remove %s/LATEST",
+                       folder, hinted_id, folder);
     for (size_t i = 0; i < ids.count; i++) {
         int64_t id = ids.items[i];
         if (id < first_id)
@@ -194,25 +237,21 @@ static fm_status visit_branch(walker *w, const char *branch, int64_t first_id, f
     /* Main's snapshots were listed before; a rollback since then may have removed those to keep. */
     if (first_id && (!ids.count || ids.items[ids.count - 1] < first_id))
         return FM_FAIL(err, FM_CONFLICT, "the table was rolled back; run the command again");
-    FM_TRY(fm_arena_printf(&folder, arena, err, "%stag", branch));
-    FM_TRY(fm_table_list_names(&tags, arena, w->run->table, folder, "tag-", err));
+    FM_TRY(fm_table_list_names(&tags, arena, w->run->table, branch->tag_folder, "tag-", err));
     for (size_t i = 0; i < tags.count; i++)
-        if (!is_loose(w, folder, tags.items[i]))
-            FM_TRY(visit_root(w, folder, tags.items[i], err));
-    return FM_OK;
+        if (!is_loose(w, branch->tag_folder, tags.items[i]))
+            FM_TRY(visit_root(w, branch->tag_folder, tags.items[i], err));
+    return visit_changelogs(w, branch->changelog_folder, err);
 }
 
+/* A tag may become a branch and be dropped meanwhile, so branches are listed after main's tags. */
 static fm_status visit_roots(walker *w, int64_t first_kept_id, fm_error *err)
 {
-    fm_arena *arena = &w->run->arena;
-    fm_names branches;
-    FM_TRY(visit_branch(w, "", first_kept_id, err));
-    FM_TRY(fm_table_list_names(&branches, arena, w->run->table, "branch", "branch-", err));
-    for (size_t i = 0; i < branches.count; i++) {
-        const char *branch;
-        FM_TRY(fm_arena_printf(&branch, arena, err, "branch/%s/", branches.items[i]));
-        FM_TRY(visit_branch(w, branch, 0, err));
-    }
+    fm_branches branches;
+    FM_TRY(visit_branch(w, &FM_MAIN_BRANCH, first_kept_id, err));
+    FM_TRY(fm_branches_list(&branches, w->run, err));
+    for (size_t i = 1; i < branches.count; i++)
+        FM_TRY(visit_branch(w, &branches.items[i], 0, err));
     return FM_OK;
 }
 

@@ -1,5 +1,6 @@
 /* Which files may go with expired snapshots and dropped tags: those that they name and no root
- * uses. The roots are the snapshots that stay, every tag, and every branch's snapshots and tags. */
+ * uses. The roots are the snapshots that stay, every tag and changelog, and those of each branch.
+ */
 #ifndef FM_OPS_SWEEP_H
 #define FM_OPS_SWEEP_H
 

@@ -221,9 +221,9 @@ static fm_status check_gap(branch_walk *w, int64_t below, int64_t above, fm_erro
         FM_TRY(has_snapshot(&has[i], w, ids[i], err));
     if (has[0] || !has[1] || !has[2])
         return FM_OK;
-    fm_fault fault = {"snapshot_gap", .remedy =
-                                          "restore them from a copy, or expire the snapshots "
-                                          "before the gap; after a rollback, roll back again"};
+    fm_fault fault = {"snapshot_gap",
+                      .remedy = "restore them from a copy, or expire the snapshots "
+                                "before the gap; after a rollback, roll back to the last of those"};
     FM_TRY(numbered_path(&fault.file, w->v, w->branch->snapshot_folder, "snapshot", ids[0], err));
     return fm_verify_fault(w->v, fault, NULL, err,
                            "there are no snapshots between %" PRId64 " and %" PRId64, below, above);
@@ -233,24 +233,26 @@ static fm_status check_gap(branch_walk *w, int64_t below, int64_t above, fm_erro
 static fm_status check_hint(branch_walk *w, fm_error *err)
 {
     fm_verifier *v = w->v;
+    const char *folder = w->branch->snapshot_folder;
     int64_t hints[2] = {0};
     bool exists = false;
     for (size_t i = 0; i < FM_COUNT_OF(hints); i++) {
-        fm_status status =
-            fm_table_read_hint(&hints[i], &v->root.scratch, v->run->table, "LATEST", err);
-        if (status != FM_OK || hints[i] <= (w->ids.count ? w->ids.items[w->ids.count - 1] : 0))
-            return status == FM_NOT_FOUND ? FM_OK : status;
+        FM_TRY(fm_branch_read_latest_hint(&hints[i], v->run->table, w->branch, err));
+        if (hints[i] <= (w->ids.count ? w->ids.items[w->ids.count - 1] : 0))
+            return FM_OK;
         if (!i)
             FM_TRY(has_snapshot(&exists, w, hints[0], err));
     }
     fm_longs ids;
-    FM_TRY(fm_table_list_ids(&ids, &v->root.scratch, v->run->table, "snapshot", "snapshot-", err));
+    FM_TRY(fm_table_list_ids(&ids, &v->root.scratch, v->run->table, folder, "snapshot-", err));
     if (exists || hints[0] != hints[1] || (ids.count && ids.items[ids.count - 1] >= hints[0]))
         return FM_OK;
-    fm_fault fault = {"missing_file", .remedy = "restore it from a copy, or give up its commit and "
-                                                "remove snapshot/LATEST"};
-    FM_TRY(numbered_path(&fault.file, v, "snapshot", "snapshot", hints[0], err));
-    return fm_verify_fault(v, fault, NULL, err, "it is missing, though snapshot/LATEST names it");
+    fm_fault fault = {"missing_file"};
+    FM_TRY(fm_arena_printf(&fault.remedy, &v->run->arena, err,
+                           "restore it from a copy, or give up its commit and remove %s/LATEST",
+                           folder));
+    FM_TRY(numbered_path(&fault.file, v, folder, "snapshot", hints[0], err));
+    return fm_verify_fault(v, fault, NULL, err, "it is missing, though %s/LATEST names it", folder);
 }
 
 static fm_status check_series(branch_walk *w, fm_error *err)
@@ -258,7 +260,7 @@ static fm_status check_series(branch_walk *w, fm_error *err)
     for (size_t i = 1; i < w->ids.count; i++)
         if (w->ids.items[i] - w->ids.items[i - 1] > 1)
             FM_TRY(check_gap(w, w->ids.items[i - 1], w->ids.items[i], err));
-    return w->branch->name ? FM_OK : check_hint(w, err);
+    return check_hint(w, err);
 }
 
 /* Roots are listed first, so that the schemas are at least as new as they are. */
