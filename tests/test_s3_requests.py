@@ -1,7 +1,9 @@
 """How many requests a read makes. docs/s3.md states these numbers."""
 
+import bisect
 import re
 import threading
+import urllib.parse
 
 import pyarrow as pa
 import pytest
@@ -10,6 +12,7 @@ from support import cli
 from support import s3 as faults
 from support.ours import OurTable, new_table_path
 from support.rows import assert_same_rows
+from support.tampering import edit_snapshot
 
 
 @pytest.fixture(scope="module")
@@ -69,3 +72,46 @@ def test_small_files_take_one_request_each_and_go_together(s3):
 
     assert cli.scan(table, "--threads", 1)["x"].to_pylist() == list(range(9))
     assert [exchange.status for exchange in s3.proxy.seen("data-")] == [206] * 9
+
+
+def lists_snapshots(ids):
+    """Answers for a snapshot/ too long to upload, once the server has accepted the request."""
+    keys = sorted(f"t/snapshot/snapshot-{number}" for number in ids)
+
+    def answer(call):
+        query = dict(urllib.parse.parse_qsl(call.path.partition("?")[2]))
+        assert "continuation-token" in query or call.forward()[0] == 200
+        at = bisect.bisect(keys, query.get("continuation-token", query.get("start-after", "")))
+        page = keys[at : at + 1000]
+        body = "".join(f"<Contents><Key>{key}</Key></Contents>" for key in page)
+        if at + 1000 < len(keys):
+            body += "<IsTruncated>true</IsTruncated>"
+            body += f"<NextContinuationToken>{page[-1]}</NextContinuationToken>"
+        call.answer(200, {}, f"<ListBucketResult>{body}</ListBucketResult>".encode())
+
+    return answer
+
+
+@pytest.mark.parametrize("newest", [99_990, 123_456])
+def test_a_commit_lists_two_pages_of_a_long_history_and_sees_a_stray(s3, table_path, newest):
+    row = pa.table({"x": [1]})
+    cli.write("append", table_path, row)
+    edit_snapshot(table_path, id=newest)
+    (table_path / "snapshot/LATEST").write_text(str(newest))
+    table = s3.upload(table_path, "t")
+    history, listing = range(1, newest + 1), "list-type.*snapshot"
+
+    stray = newest + 8000
+    s3.put(f"t/snapshot/snapshot-{stray}", b"")
+    s3.proxy.inject(listing, lists_snapshots([*history, stray]), forever=True)
+    source = table_path.with_name("row.csv")
+    source.write_text("x\n2\n")
+    once = ("--option", "commit.max-retries=0")
+    said = cli.fails("append", table, source, *once, expect=cli.CONFLICT)
+    assert f"snapshot {stray} lies beyond a gap" in said
+
+    s3.proxy.reset()
+    s3.proxy.inject(listing, lists_snapshots(history), forever=True)
+    cli.write("append", table, row)
+    assert s3.get("t/snapshot/LATEST") == str(newest + 1).encode()
+    assert len(s3.proxy.seen(listing)) == 2

@@ -80,10 +80,23 @@ def test_a_stray_beyond_a_rollback_hides_no_commit_and_outlives_no_snapshot(path
 
     for command in (appending(path, 4), ("expire", path, "--retain", 1)):
         with folders.unchanged(path):
-            assert "roll back again" in cli.fails(*command, *NO_RETRIES, expect=CONFLICT)
+            assert "roll back to snapshot 2" in cli.fails(*command, *NO_RETRIES, expect=CONFLICT)
     cli.run("rollback", path, "--snapshot", 2)
     append(path, 4)
     assert ids(path) == [1, 2, 4]
+
+
+def test_the_remedy_for_a_stray_keeps_what_java_has_committed_since_the_rollback(java, path):
+    append(path, 3, 4)
+    with stray(path):
+        cli.run("rollback", path, "--snapshot", 2)
+    assert java.open(path).append({"id": [5]}) == 3
+
+    said = cli.fails(*appending(path, 6), *NO_RETRIES, expect=CONFLICT)
+    assert "roll back to snapshot 3" in said
+    cli.run("rollback", path, "--snapshot", 3)
+    append(path, 6)
+    assert ids(path) == [1, 2, 5, 6]
 
 
 def test_an_expiry_first_moves_the_hint_past_the_ids_that_it_frees(path):
@@ -145,3 +158,40 @@ def test_a_table_that_has_lost_its_only_snapshot_is_not_empty(path):
     for command in (("scan", path), appending(path, 3)):
         with folders.unchanged(path):
             assert "snapshot/LATEST shows that it has had commits" in cli.fails(*command)
+
+
+def test_a_rollback_finishes_one_that_java_left_without_a_snapshot(path):
+    """To an expired tag, Java writes the hint, removes every snapshot, and copies the tag last."""
+    cli.run("tag", "create", path, "first", "--snapshot", 1)
+    append(path, 3)
+    expire(path, 2)
+    (path / "snapshot/LATEST").write_text("1")
+    for number in (3, 2):
+        (path / f"snapshot/snapshot-{number}").unlink()
+
+    assert "roll back to a tag" in cli.fails("scan", path)
+    cli.run("rollback", path, "--tag", "first")
+    append(path, 4)
+    assert ids(path) == [1, 4]
+
+
+def test_a_repeated_rollback_mends_the_hints_that_a_killed_one_left(path):
+    """Java believes both: it would not open the table, and later not expire below the old start."""
+    cli.run("tag", "create", path, "first", "--snapshot", 1)
+    expire(path)
+    (path / "snapshot/snapshot-2").unlink()
+    with Paused("unlink", "rollback", path, "--tag", "first") as command:
+        while not manifests.snapshot_ids(path):
+            command.advance()
+        command.kill()
+    hints = [path / "snapshot" / name for name in ("EARLIEST", "LATEST")]
+    assert [hint.read_text() for hint in hints] == ["2", "2"]
+    cli.run("rollback", path, "--tag", "first")
+    assert [hint.read_text() for hint in hints] == ["1", "1"]
+
+
+def test_a_link_to_an_empty_folder_of_tags_is_no_fault(path, tmp_path):
+    (tmp_path / "tags").mkdir()
+    (path / "tag").symlink_to(tmp_path / "tags")
+    expire(path)
+    assert manifests.snapshot_ids(path) == [2]

@@ -106,6 +106,15 @@ void fm_storage_forget_fetched(fm_storage *storage)
     pthread_mutex_unlock(&r->lock);
 }
 
+fm_status fm_storage_list_near(fm_objects *out, fm_storage *storage, const char *folder,
+                               const char *name, fm_arena *arena, fm_error *err)
+{
+    if (storage->ops->free != router_free || !fm_storage_is_s3_path(folder))
+        return storage->ops->list(out, storage, folder, arena, err);
+    FM_TRY(route(&storage, storage, folder, err));
+    return fm_s3_list_near(out, storage, folder, name, arena, err);
+}
+
 static fm_status set_up(router *r, const char *location, const fm_options *options, fm_error *err)
 {
     fm_context *ctx = r->storage.ctx;

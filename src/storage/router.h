@@ -8,4 +8,9 @@
  * damaged or restored. It does nothing to any other storage. */
 void fm_storage_forget_fetched(fm_storage *storage);
 
+/* Lists a folder, but of a long one on S3 only two pages: the first, and the one that follows
+ * `name` in the order of text. A child may come twice. Any other storage lists the whole folder. */
+fm_status fm_storage_list_near(fm_objects *out, fm_storage *storage, const char *folder,
+                               const char *name, fm_arena *arena, fm_error *err);
+
 #endif

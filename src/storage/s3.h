@@ -11,4 +11,8 @@ fm_status fm_s3_storage_open(fm_storage **out, fm_context *ctx, const char *root
 
 void fm_s3_forget_fetched(fm_storage *storage);
 
+/* See fm_storage_list_near(). */
+fm_status fm_s3_list_near(fm_objects *out, fm_storage *storage, const char *folder,
+                          const char *name, fm_arena *arena, fm_error *err);
+
 #endif

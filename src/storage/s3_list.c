@@ -1,6 +1,7 @@
 /* A folder's children, by ListObjectsV2, a page at a time. */
 #include <time.h>
 
+#include "storage/s3.h"
 #include "storage/s3_address.h"
 #include "storage/s3_store.h"
 #include "storage/s3_xml.h"
@@ -76,9 +77,10 @@ static fm_status add_children(fm_objects *out, fm_arena *arena, const page *p, c
     return FM_OK;
 }
 
-/* `token` says where the page starts, and then where the next does. It is empty at either end. */
+/* `token` says where the page starts, and then where the next does. It is empty at either end.
+ * Names up to `after`, which may be null, are left out. */
 static fm_status list_page(fm_objects *out, fm_buf *token, fm_s3_client *client, const char *folder,
-                           const char *prefix, fm_arena *arena, fm_error *err)
+                           const char *prefix, const char *after, fm_arena *arena, fm_error *err)
 {
     fm_arena scratch = {.ctx = client->ctx};
     fm_buf query = {.ctx = client->ctx};
@@ -89,6 +91,11 @@ static fm_status list_page(fm_objects *out, fm_buf *token, fm_s3_client *client,
     }
     fm_buf_put_text(&query, "delimiter=%2F&encoding-type=url&list-type=2&prefix=");
     fm_s3_put_encoded(&query, prefix, "");
+    if (after) {
+        fm_buf_put_text(&query, "&start-after=");
+        fm_s3_put_encoded(&query, prefix, "");
+        fm_s3_put_encoded(&query, after, "");
+    }
     fm_s3_request get = {"GET", folder, "list", fm_buf_text(&query), .is_for_bucket = true};
     page p = {&scratch, .next_token = ""};
     fm_status status;
@@ -113,19 +120,43 @@ done:
     return status;
 }
 
-fm_status fm_s3_list(fm_objects *out, fm_storage *storage, const char *folder, fm_arena *arena,
-                     fm_error *err)
+static fm_status prefix_of(const char **out, const char *folder, fm_arena *arena, fm_error *err)
 {
     const char *with_slash;
     fm_s3_address address;
     FM_TRY(fm_arena_printf(&with_slash, arena, err, "%s/", folder));
     FM_TRY(fm_s3_address_parse(&address, arena, with_slash, err));
+    *out = address.key;
+    return FM_OK;
+}
+
+fm_status fm_s3_list(fm_objects *out, fm_storage *storage, const char *folder, fm_arena *arena,
+                     fm_error *err)
+{
+    const char *prefix;
+    FM_TRY(prefix_of(&prefix, folder, arena, err));
     fm_buf token = {.ctx = storage->ctx};
     fm_status status;
     do
-        status = list_page(out, &token, &((fm_s3_store *)storage)->client, folder, address.key,
+        status = list_page(out, &token, &((fm_s3_store *)storage)->client, folder, prefix, NULL,
                            arena, err);
     while (status == FM_OK && token.size);
+    fm_buf_release(&token);
+    return status;
+}
+
+fm_status fm_s3_list_near(fm_objects *out, fm_storage *storage, const char *folder,
+                          const char *name, fm_arena *arena, fm_error *err)
+{
+    fm_s3_client *client = &((fm_s3_store *)storage)->client;
+    const char *prefix;
+    FM_TRY(prefix_of(&prefix, folder, arena, err));
+    fm_buf token = {.ctx = storage->ctx};
+    fm_status status = list_page(out, &token, client, folder, prefix, NULL, arena, err);
+    if (status == FM_OK && token.size) {
+        token.size = 0;
+        status = list_page(out, &token, client, folder, prefix, name, arena, err);
+    }
     fm_buf_release(&token);
     return status;
 }

@@ -44,7 +44,7 @@ fm_status fm_check_no_hidden_history(const fm_table *table, fm_error *err)
         status = FM_FAIL(err, FM_UNSUPPORTED,
                          "%s has no snapshot files, but manifest/%s shows that it has had commits; "
                          "if a REST catalog keeps its snapshots, go through that catalog; "
-                         "else restore snapshot/ from a copy",
+                         "else restore snapshot/ from a copy, or roll back to a tag",
                          table->root, list);
     else if (status == FM_OK && hinted_id > 0 && !latest)
         status = FM_FAIL(err, FM_CORRUPT,

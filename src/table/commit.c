@@ -76,6 +76,11 @@ static fm_status number_files(int64_t *next_row_id, fm_attempt *attempt, const f
             !fm_dedicated_number(&entry.file, &attempt->added)) {
             entry.file.first_row_id = *next_row_id;
             *next_row_id += entry.file.row_count;
+            if (*next_row_id > FM_LARGEST_ROW_ID)
+                return FM_FAIL(err, FM_UNSUPPORTED,
+                               "%s would hand out row ids past the limit of 2^61 - 1; insert its "
+                               "rows into a new table",
+                               attempt->parent->table->root);
         }
         FM_TRY(FM_PUSH(&attempt->added, attempt->arena, entry, err));
     }
@@ -191,7 +196,7 @@ static fm_status publish(committer *c, const fm_snapshot *snapshot, const fm_att
     FM_CHECK(fm_snapshot_format(&json, snapshot, err));
     FM_CHECK(fm_context_check(table->ctx, err));
     /* The stray's writer is about to withdraw it, unless it has died. So this is a lost race. */
-    status = fm_check_nothing_beyond(table, snapshot->id - 1, arena, err);
+    status = fm_check_nothing_just_beyond(table, snapshot->id - 1, arena, err);
     c->met_gap = status == FM_CONFLICT;
     if (c->met_gap) {
         c->gap = *err;

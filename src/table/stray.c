@@ -1,5 +1,6 @@
 #include "table/stray.h"
 
+#include "storage/router.h"
 #include "table/rivals.h"
 
 typedef struct witness {
@@ -170,11 +171,9 @@ fm_standing fm_snapshot_standing(const fm_snapshot *snapshot, const fm_attempt *
 }
 
 /* Expiry goes upwards and a rollback downwards, so a gap is real if both its sides outlast it. */
-fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *arena, fm_error *err)
+static fm_status check_gap(const fm_table *table, int64_t id, int64_t highest, fm_arena *arena,
+                           fm_error *err)
 {
-    fm_longs ids;
-    FM_TRY(fm_table_list_ids(&ids, arena, table, "snapshot", "snapshot-", err));
-    int64_t highest = ids.count ? ids.items[ids.count - 1] : 0;
     if (highest <= id + 1)
         return FM_OK;
     const int64_t looked_for[] = {id + 1, id, highest};
@@ -189,7 +188,36 @@ fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *a
     }
     return FM_FAIL(err, FM_CONFLICT,
                    "%s seems to end at snapshot %" PRId64 ", but snapshot %" PRId64
-                   " lies beyond a gap; nothing was changed; if that lasts after a rollback, roll "
-                   "back again, and otherwise remove snapshot/LATEST",
-                   table->root, id, highest);
+                   " lies beyond a gap; nothing was changed; if a rollback should have removed it, "
+                   "roll back to snapshot %" PRId64 ", and otherwise remove snapshot/LATEST",
+                   table->root, id, highest, id);
+}
+
+fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *arena, fm_error *err)
+{
+    fm_longs ids;
+    FM_TRY(fm_table_list_ids(&ids, arena, table, "snapshot", "snapshot-", err));
+    return check_gap(table, id, ids.count ? ids.items[ids.count - 1] : 0, arena, err);
+}
+
+/* As text, the next ids follow this one, or come first of all if they have a digit more. Either
+ * way, only one shorter id lies among every nine of them. */
+fm_status fm_check_nothing_just_beyond(const fm_table *table, int64_t id, fm_arena *arena,
+                                       fm_error *err)
+{
+    static const char prefix[] = "snapshot-";
+    const char *folder;
+    const char *name;
+    fm_objects found = {0};
+    int64_t highest = 0;
+    FM_TRY(fm_table_path(&folder, arena, table, "snapshot", "", err));
+    FM_TRY(fm_arena_printf(&name, arena, err, "%s%" PRId64, prefix, id));
+    FM_TRY(fm_storage_list_near(&found, table->storage, folder, name, arena, err));
+    for (size_t i = 0; i < found.count; i++) {
+        int64_t other;
+        if (fm_text_starts_with(found.items[i].name, prefix) &&
+            fm_bytes_to_int64(&other, fm_bytes_of(found.items[i].name + strlen(prefix))))
+            highest = FM_MAX(highest, other);
+    }
+    return check_gap(table, id, highest, arena, err);
 }

@@ -21,4 +21,9 @@ fm_standing fm_snapshot_standing(const fm_snapshot *snapshot, const fm_attempt *
 fm_status fm_check_nothing_beyond(const fm_table *table, int64_t id, fm_arena *arena,
                                   fm_error *err);
 
+/* The same for a commit, which would lose every race while it listed a long history on S3. There it
+ * sees at least the next 8,000 ids. */
+fm_status fm_check_nothing_just_beyond(const fm_table *table, int64_t id, fm_arena *arena,
+                                       fm_error *err);
+
 #endif
