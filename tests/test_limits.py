@@ -3,6 +3,7 @@
 These run the release build, since the sanitizers reserve terabytes of address space.
 """
 
+import io
 import json
 import os
 import resource
@@ -10,12 +11,14 @@ import struct
 import subprocess
 import zlib
 
+import fastavro
 import pytest
 import zstandard
 
 from support import ROOT, manifests
 from support import parquet_by_hand as by_hand
 from support.parquet_by_hand import Leaf, Long, Page, thrift_struct, varint
+from support.tampering import edit_snapshot
 
 MIB = 1 << 20
 CEILING = "would take more than the limit of 256 MiB; if the file is sound, raise the memory budget"
@@ -157,6 +160,21 @@ def test_avro_blocks(table):
         assert path.name in refused(words, "status", table)
 
 
+@pytest.mark.parametrize("blocks", [1, 200])
+def test_arrays_within_avro_records(table, blocks):
+    """Each null takes one byte in the file, and eight once it is decoded."""
+    path = table / "manifest" / manifests.snapshot(table)["deltaManifestList"]
+    schema, [record], _ = manifests.read_avro(path)
+    record["_PARTITION_STATS"]["_NULL_COUNTS"] = [None] * 50_000
+    fastavro.schemaless_writer(encoded := io.BytesIO(), schema, record)
+    frames = 200 // blocks
+    block = (15 * frames, zstandard.compress(encoded.getvalue() * 15) * frames)
+    edit_snapshot(
+        table, deltaManifestListSize=path.write_bytes(avro_file(schema, [block] * blocks))
+    )
+    assert path.name in refused(CEILING, "status", table)
+
+
 def zeroed_records(schema, count):
     """Each field of such a record is a 0, an empty value or the null of a union."""
     return zstandard.compress(bytes(len(schema["fields"]) * count))
@@ -170,6 +188,18 @@ def test_json_metadata(table, name):
     assert name in refused("maximum parsing depth", "status", table)
     os.truncate(table / name, 2000 * MIB)
     assert name in refused(f"the file {CEILING}", "status", table)
+
+
+def test_verify_says_how_to_read_metadata_above_the_ceiling(table):
+    edit_snapshot(table, properties={"padding": [0] * 1_100_000})
+    (fault,) = json.loads(capped("verify", table, "--json").stdout)["faults"]
+    assert "raise the memory budget (--memory)" in fault["remedy"]
+
+
+def test_row_ids(table, tmp_path):
+    edit_snapshot(table, nextRowId=2**61 - 1000)
+    refused("row ids past the limit of 2^61 - 1", "append", table, tmp_path / "rows.csv")
+    assert manifests.snapshot_ids(table) == [1]
 
 
 def test_an_index_block_that_decompresses_to_gigabytes(table):

@@ -194,8 +194,12 @@ fm_status fm_verify_metadata_failure(fm_verifier *v, const char *path, const fm_
     if (failure->status != FM_UNSUPPORTED)
         return fm_verify_failure(v, path, NULL, failure, err);
     const char *cause;
-    FM_TRY(fm_arena_text(&cause, &v->root.scratch, cause_of(failure->message, path), err));
-    fm_fault fault = {"unreadable_file", path,
-                      .remedy = "if Paimon cannot read it either, restore it from a copy"};
+    fm_bytes said = cause_of(failure->message, path);
+    const char *advice = (const char *)said.data + said.size;
+    fm_fault fault = {"unreadable_file", path};
+    FM_TRY(fm_arena_text(&cause, &v->root.scratch, said, err));
+    FM_TRY(fm_arena_printf(&fault.remedy, &v->run->arena, err,
+                           "%s%sif Paimon cannot read it either, restore it from a copy",
+                           *advice ? advice + strlen("; ") : "", *advice ? "; " : ""));
     return fm_verify_fault(v, fault, NULL, err, "%s", cause);
 }
