@@ -19,7 +19,7 @@ MINIO := .cache/minio
 release = cmake -S . -B build -DCMAKE_BUILD_TYPE=Release -DFLOODMARK_WERROR=$(1) \
 	-DFLOODMARK_PYTHON=$(1) && cmake --build build -j $(JOBS)
 
-.PHONY: all demo test bench bench-speed bench-indexes lint format peers clean
+.PHONY: all demo test bench bench-speed bench-indexes bench-driver lint format peers clean
 .PHONY: package test-install configure-sanitize build-packages dist-packages test-packages
 .PHONY: fuzz fuzzer test-fuzz test-threads
 .NOTPARALLEL:
@@ -69,7 +69,7 @@ package: dist-packages all
 test-install: package $(VENV)/ready
 	CMAKE_BUILD_PARALLEL_LEVEL=$(JOBS) $(VENV)/bin/pytest tests/installed_wheel.py
 
-bench: bench-speed bench-indexes
+bench: bench-speed bench-indexes bench-driver
 
 bench-speed: all $(BENCH_VENV)/ready $(JAVA)/classes/ready
 	PYTHONPATH=bench:tests $(BENCH_VENV)/bin/python -m speed $(BENCH_FLAGS)
@@ -80,6 +80,9 @@ bench-indexes: all $(VENV)/ready $(JAVA)/classes/ready
 	PYTHONPATH=tests $(VENV)/bin/python bench/range_size.py --rows $(BENCH_ROWS) --rounds 20 \
 		>build/bench/range_size.md
 	cat build/bench/rebuilds.md build/bench/range_size.md
+
+bench-driver: all $(VENV)/ready
+	PYTHONPATH=bench:tests $(VENV)/bin/python bench/driver.py
 
 lint: configure-sanitize $(VENV)/ready
 	scripts/lint $(VENV) build/sanitize $(JOBS)

@@ -19,7 +19,7 @@ from support import ROOT, cli, library, manual
 from support.installed import RELEASE, USERS
 from support.stepped import Paused
 
-# These need a cluster, and the tests of Spark run them.
+# These need a cluster, so tests/spark runs their Python, and `make test-install` their shell.
 SPARK_PAGES = ("docs/spark.md", "docs/spark-and-flink.md")
 PAGES = [page for page in manual.PAGES if page not in SPARK_PAGES]
 TUTORIAL = "docs/tutorial.md"
@@ -314,7 +314,7 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page_and_the_tutorial_first():
     listed = [re.search(r"\((.*?)\)", row[0])[1] for row in table_rows("README.md", "Page")]
     assert listed[0] == TUTORIAL
-    assert sorted(page for page in listed if page not in SPARK_PAGES) == PAGES[1:]
+    assert sorted(listed) == manual.PAGES[1:]
 
 
 @functools.cache

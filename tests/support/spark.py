@@ -14,6 +14,29 @@ from . import ROOT
 
 JARS = ROOT / ".cache" / "java" / "spark"
 _WAIT_SECONDS = 300
+# A short job never earns back the time of the JVM's second compiler.
+_FRUGAL = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SETTINGS = {
+    "spark.master": "local-cluster[2,1,1024]",
+    "spark.master.rest.enabled": "false",
+    "spark.driver.memory": "1g",
+    "spark.driver.host": "127.0.0.1",
+    "spark.driver.extraJavaOptions": _FRUGAL,
+    "spark.executor.extraJavaOptions": _FRUGAL,
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+}
+
+
+def variables(folder):
+    """Those of a cluster on loopback, which keeps its files in the folder."""
+    return {
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "SPARK_HOME": str(_spark_home(folder / "home")),
+        "SPARK_SCALA_VERSION": "2.13",
+        "SPARK_LOCAL_DIRS": str(folder / "scratch"),
+        "PYSPARK_PYTHON": sys.executable,
+    }
 
 
 class Cluster:
@@ -25,27 +48,12 @@ class Cluster:
             raise FileNotFoundError(f"{JARS} has no connector: run `make peers`")
         self.warehouse = folder / "ware house"
         os.environ.pop("PYTHONPATH", None)  # executors must get the package as the manual says
-        os.environ.update(
-            SPARK_LOCAL_IP="127.0.0.1",
-            SPARK_HOME=str(_spark_home(folder / "home")),
-            SPARK_SCALA_VERSION="2.13",
-            SPARK_LOCAL_DIRS=str(folder / "scratch"),
-            PYSPARK_PYTHON=sys.executable,
-        )
-        # A short job never earns back the time of the JVM's second compiler.
-        frugal = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-        settings = {
+        os.environ.update(variables(folder))
+        settings = SETTINGS | {
             "spark.archives": f"{_pack(folder / 'floodmark.tar.gz')}#packages",
             "spark.executorEnv.PYTHONPATH": "packages",
-            "spark.driver.memory": "1g",
-            "spark.driver.host": "127.0.0.1",
             "spark.driver.extraClassPath": jars[0],
             "spark.executor.extraClassPath": jars[0],
-            "spark.driver.extraJavaOptions": frugal,
-            "spark.executor.extraJavaOptions": frugal,
-            "spark.master.rest.enabled": "false",
-            "spark.ui.enabled": "false",
-            "spark.ui.showConsoleProgress": "false",
             "spark.sql.shuffle.partitions": "2",
             "spark.sql.session.timeZone": "UTC",
             "spark.sql.warehouse.dir": folder / "unused",
@@ -56,8 +64,8 @@ class Cluster:
             "spark.sql.catalog.paimon.warehouse": f"file:{self.warehouse}",
             "spark.sql.defaultCatalog": "paimon",
         }
-        builder = SparkSession.builder.master("local-cluster[2,1,1024]")
-        self.spark = builder.config(map={k: str(v) for k, v in settings.items()}).getOrCreate()
+        texts = {key: str(value) for key, value in settings.items()}
+        self.spark = SparkSession.builder.config(map=texts).getOrCreate()
         self.spark.sparkContext.setLogLevel("ERROR")
         self.sql("CREATE DATABASE db")
 
