@@ -225,6 +225,13 @@ def test_messages(tmp_path):
     refused("limit of 256 MiB for a message", "wire", "decode", "split", path)
 
 
+def test_the_last_schema_id(table):
+    schema = json.loads((table / "schema" / "schema-0").read_text())
+    (table / "schema" / f"schema-{MIB}").write_text(json.dumps(schema | {"id": MIB}))
+    refused("limit of 1048576 changes of schema", "alter", table, "add-column", "y", "INT")
+    assert works("scan", table, "--format", "csv", "--where", "x = 5") == "x\n5\n"
+
+
 # ---- Text
 
 

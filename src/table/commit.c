@@ -390,6 +390,11 @@ fm_status fm_commit_schema(bool *won, const fm_table *table, const fm_schema *sc
     const char *path;
     fm_status status;
     *won = false;
+    if (schema->id > FM_MOST_SCHEMA_ID)
+        return FM_FAIL(
+            err, FM_UNSUPPORTED,
+            "%s has reached the limit of %d changes of schema; append its rows to a new table",
+            table->root, FM_MOST_SCHEMA_ID);
     FM_CHECK(fm_context_check(table->ctx, err));
     FM_CHECK(
         fm_arena_printf(&path, &arena, err, "%s/schema/schema-%" PRId64, table->root, schema->id));

@@ -195,9 +195,6 @@ static fm_status misnamed(const fm_table *table, const char *folder, const char 
 fm_status fm_table_read_schemas(fm_schemas *out, fm_arena *arena, const fm_table *table,
                                 fm_error *err)
 {
-    enum {
-        MOST_SCHEMAS = 1 << 20
-    };
     *out = (fm_schemas){0};
     fm_longs ids;
     FM_TRY(fm_table_list_ids(&ids, arena, table, "schema", "schema-", err));
@@ -206,7 +203,7 @@ fm_status fm_table_read_schemas(fm_schemas *out, fm_arena *arena, const fm_table
         const fm_schema *schema;
         (void)snprintf(name, sizeof name, "schema-%" PRId64, ids.items[i]);
         FM_TRY(read_file(&schema, arena, table, "schema", name, FM_NULL_LONG, decode_schema, err));
-        if (schema->id != ids.items[i] || schema->id > MOST_SCHEMAS)
+        if (schema->id != ids.items[i] || schema->id > FM_MOST_SCHEMA_ID)
             return misnamed(table, "schema", name, schema->id, err);
         while (out->count <= (size_t)schema->id)
             FM_TRY(FM_PUSH(out, arena, NULL, err));

@@ -36,6 +36,8 @@ fm_status fm_table_list_names(fm_names *out, fm_arena *arena, const fm_table *ta
 fm_status fm_table_list_ids(fm_longs *out, fm_arena *arena, const fm_table *table,
                             const char *folder, const char *prefix, fm_error *err);
 
+#define FM_MOST_SCHEMA_ID (1 << 20)
+
 /* Every schema, by id; none if there is no table. */
 fm_status fm_table_read_schemas(fm_schemas *out, fm_arena *arena, const fm_table *table,
                                 fm_error *err);
