@@ -14,6 +14,16 @@ Options = dict[str, Any]
 _MOST_KEPT = 8
 
 
+def _is_interruptible() -> bool:
+    """A program with a handler of its own has not asked for its work to be stopped. The one that
+    a SparkContext installs raises KeyboardInterrupt, as Python's does."""
+    if threading.current_thread() is not threading.main_thread():
+        return False
+    handler = signal.getsignal(signal.SIGINT)
+    is_sparks = getattr(handler, "__qualname__", "").startswith("SparkContext.")
+    return handler is signal.default_int_handler or is_sparks
+
+
 def call(
     session: "_native.Session",
     name: str,
@@ -25,11 +35,6 @@ def call(
     buffers: Iterable[bytes] = (),
     write: Callable[[bytes], object] | None = None,
 ) -> Any:
-    # A program with a handler of its own has not asked for its work to be stopped.
-    interruptible = (
-        threading.current_thread() is threading.main_thread()
-        and signal.getsignal(signal.SIGINT) is signal.default_int_handler
-    )
     result = _native.call(
         session,
         name,
@@ -39,7 +44,7 @@ def call(
         tuple(sources),
         tuple(data if isinstance(data, bytes) else bytes(memoryview(data)) for data in buffers),
         write,
-        interruptible,
+        _is_interruptible(),
     )
     if isinstance(result, bytearray):
         return json.loads(result.decode(errors="surrogateescape"))
