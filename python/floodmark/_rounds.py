@@ -1,6 +1,7 @@
 """Maintenance through tasks: plan, have them run elsewhere, commit, and plan again what another
 writer overtook. It knows nothing of who runs the tasks."""
 
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -12,7 +13,9 @@ from .errors import ConflictError, Error
 
 # Gives each task's result, or None if the table has moved on since the plan.
 Runner = Callable[[Sequence[bytes]], list[bytes | None]]
+_Place = tuple[str, str, int, int]
 
+_NO_TASK = ("kept", "stale")
 _MOST_REPLANS = 5
 # A commit that loses its race may find, on the next snapshot, that most results still apply.
 _COMMIT_TRIES = 3
@@ -42,11 +45,9 @@ class Job:
     overtaken_count: int = 0
 
     def compact(self, *, full: bool, where: str | None) -> reports.Compact:
-        def plan(is_first: bool) -> Plan:
-            return self.table.plan_compaction(full=full, where=where)
-
         with standing("the compaction's earlier work", self.snapshots):
-            planned = self._finish(plan)["compact"]
+            first, _ = self._finish(lambda: self.table.plan_compaction(full=full, where=where))
+            planned = first["compact"]
             assert planned is not None
             parts = [commit["compact"] for commit in self.commits if commit["compact"]]
             notes = planned["notes"]
@@ -60,29 +61,39 @@ class Job:
         report["refresh"] = planned["refresh"] | {"dry_run": False}
         return cast(reports.Compact, report)
 
-    def refresh(self, plan: Callable[[bool], Plan]) -> reports.Refresh:
-        """`plan` is told whether it makes the first plan."""
+    def refresh(self, plan: Callable[[], Plan]) -> reports.Refresh:
         with standing("the refresh's earlier work", self.snapshots):
-            planned = self._finish(plan)["refresh"]
-        assert planned is not None
-        parts = [commit["refresh"] for commit in self.commits if commit["refresh"]]
-        done = [each for part in parts for each in part["ranges"]]
-        places = set(map(_place, done))
+            first, last = self._finish(lambda: self._without_done_ranges(plan()))
+        assert first["refresh"] is not None and last["refresh"] is not None
+        done = self._done_ranges()
         left = [
             each
-            for each in planned["ranges"]
-            if each["action"] in ("kept", "stale") and _place(each) not in places
+            for each in last["refresh"]["ranges"]
+            if each["action"] in _NO_TASK and _place(each) not in done
         ]
-        report = self._total(planned, parts, planned["notes"])
-        report["ranges"] = left + done
+        parts = [commit["refresh"] for commit in self.commits if commit["refresh"]]
+        report = self._total(first["refresh"], parts, first["refresh"]["notes"])
+        report["ranges"] = [*left, *done.values()]
         report["ranges_kept"] += sum(each["action"] == "kept" for each in left)
         report["ranges_stale"] += sum(each["action"] == "stale" for each in left)
         return cast(reports.Refresh, report)
 
-    def _finish(self, plan: Callable[[bool], Plan]) -> reports.TaskPlan:
-        """Returns the first plan's report."""
-        tasks, report = plan(True)
-        replans = 0
+    def _done_ranges(self) -> dict[_Place, reports.RefreshedRange]:
+        parts = (commit["refresh"] for commit in self.commits if commit["refresh"])
+        return {_place(each): each for part in parts for each in part["ranges"]}
+
+    def _without_done_ranges(self, plan: Plan) -> Plan:
+        """A second plan of a forced rebuild would otherwise start all over."""
+        assert plan.report["refresh"] is not None
+        done = self._done_ranges()
+        due = (each for each in plan.report["refresh"]["ranges"] if each["action"] not in _NO_TASK)
+        pairs = zip(plan.tasks, due, strict=True)
+        return Plan([task for task, each in pairs if _place(each) not in done], plan.report)
+
+    def _finish(self, plan: Callable[[], Plan]) -> tuple[reports.TaskPlan, reports.TaskPlan]:
+        """Returns the reports of the first plan and of the last."""
+        tasks, first = plan()
+        last, replans = first, 0
         while overtaken := self._run_all(tasks):
             self.overtaken_count += overtaken
             if replans == _MOST_REPLANS:
@@ -92,8 +103,8 @@ class Job:
                     "they are quieter, or leave their partitions out with `where`"
                 )
             replans += 1
-            tasks = plan(False).tasks
-        return report
+            tasks, last = plan()
+        return first, last
 
     def _run_all(self, tasks: Sequence[bytes]) -> int:
         """Returns how many were overtaken."""
@@ -107,15 +118,17 @@ class Job:
 
     def _commit(self, results: list[bytes]) -> int:
         """Returns how many were overtaken."""
-        for _ in range(_COMMIT_TRIES):
+        for tries in itertools.count(1):
             try:
                 commit = self.table.commit_results(results, skip_overtaken=True)
+                break
             except ConflictError:
-                continue
-            self.commits.append(commit)
-            self.snapshots += filter(None, [commit["snapshot"]])
-            return commit["results_overtaken"]
-        return len(results)
+                if tries == _COMMIT_TRIES:
+                    raise
+        self.commits.append(commit)
+        self.snapshots += filter(None, [commit["snapshot"]])
+        # We give one result a task, so a duplicate is one whose rows another writer has handled.
+        return commit["results_overtaken"] + commit["results_duplicate"]
 
     def _total(
         self, like: Mapping[str, Any], parts: Sequence[Mapping[str, Any]], notes: list[str]
@@ -132,5 +145,5 @@ class Job:
         return {**like, **counts, "snapshot": snapshot, "dry_run": False, "notes": notes}
 
 
-def _place(outcome: reports.RefreshedRange) -> tuple[str, str, int]:
-    return outcome["column"], outcome["type"], outcome["first_row_id"]
+def _place(outcome: reports.RefreshedRange) -> _Place:
+    return outcome["column"], outcome["type"], outcome["first_row_id"], outcome["last_row_id"]

@@ -17,7 +17,7 @@ from . import _arguments as take
 from . import _spark_catalog, _spark_tasks, errors, reports
 from ._arguments import StrPath
 from ._rounds import Job, standing
-from ._table import Plan, Table, open
+from ._table import Table, open
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -65,7 +65,7 @@ def maintain(
             return planned
         with standing("the refresh before it", refreshed_as := []):
             with _expiring_after_failure(ours, retention):
-                refreshed = refresher.refresh(lambda _: ours.plan_refresh(where=where))
+                refreshed = refresher.refresh(lambda: ours.plan_refresh(where=where))
                 refreshed_as += refresher.snapshots
                 compacted = compactor.compact(full=full, where=where)
             with standing("the compaction before it", compactor.snapshots):
@@ -110,16 +110,12 @@ def refresh(
     tasks_per_commit: int = _TASKS_PER_COMMIT,
 ) -> reports.Refresh:
     """Indexes new rows, and rebuilds the ranges whose values have changed."""
-    request: dict[str, Any] = {"type": type, "merge": merge, "where": where}
+    request: dict[str, Any] = {"type": type, "rebuild": rebuild, "merge": merge, "where": where}
     with _opened(spark, table) as ours:
         job = _job(spark, ours, "refresh", task_memory, tasks_per_commit)
         if dry_run:
-            return ours.refresh_index(column, rebuild=rebuild, dry_run=True, **request)
-
-        def plan(is_first: bool) -> Plan:
-            return ours.plan_refresh(column, rebuild=rebuild and is_first, **request)
-
-        return job.refresh(plan)
+            return ours.refresh_index(column, dry_run=True, **request)
+        return job.refresh(lambda: ours.plan_refresh(column, **request))
 
 
 def create_index(
@@ -134,13 +130,13 @@ def create_index(
 ) -> reports.Refresh:
     """Builds a "btree" (the default) or a "bitmap".
 
-    All tasks are committed at once, since Paimon may leave out the rows that an index lacks.
+    A plan's results are committed at once, since Paimon may leave out the rows that an index lacks.
     """
     with _opened(spark, table) as ours:
         job = _job(spark, ours, "index", task_memory, None)
         if dry_run:
             return ours.create_index(column, type=type, where=where, dry_run=True)
-        return job.refresh(lambda _: ours.plan_index(column, type=type, where=where))
+        return job.refresh(lambda: ours.plan_index(column, type=type, where=where))
 
 
 @contextmanager
@@ -158,6 +154,10 @@ def _opened(spark: "SparkSession", table: Table | StrPath) -> Iterator[Table]:
 def _job(
     spark: "SparkSession", table: Table, work: str, memory: int | str, tasks_per_commit: int | None
 ) -> Job:
+    if not hasattr(spark, "sparkContext"):
+        raise errors.UnsupportedError(
+            "the session has no SparkContext, as under Spark Connect; submit the job to the cluster"
+        )
     worker = _spark_tasks.Worker(table._sessions, take.size_bytes(memory))
     description = f"Floodmark: {work} {table.location}"
     run = partial(_spark_tasks.run, spark.sparkContext, worker, description)

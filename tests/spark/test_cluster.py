@@ -1,8 +1,10 @@
 """floodmark.spark on two executor processes. A proxy in front of S3 shows where a task is."""
 
 import json
+import os
 import re
 import shutil
+import signal
 import threading
 from functools import partial
 
@@ -164,6 +166,37 @@ def test_what_a_rival_overtakes_is_planned_again(spark, table, s3, java, table_p
     assert_sound(table, s3, java, table_path, expected)
 
 
+def test_a_forced_rebuild_repeats_only_the_ranges_that_a_rival_compacted(spark, table, s3):
+    """Those look fresh all along."""
+    before = {name for each in table.status()["indexes"] for name in each["files"]}
+    compact = partial(open_on_s3(s3, "db.db/t").compact, full=True, where="day = 0")
+    s3.proxy.reset()
+    s3.proxy.inject(INDEX_PUT, *[faults.passes] * (2 * DAYS - 1), faults.after(compact))
+
+    report = floodmark.spark.refresh(spark, table, rebuild=True)
+
+    assert (report["ranges_rebuilt"], report["ranges_kept"]) == (2 * DAYS, 0)
+    assert len(s3.proxy.seen(INDEX_PUT)) == 2 * DAYS + 2
+    assert not before & {name for each in table.status()["indexes"] for name in each["files"]}
+
+
+def test_a_rollback_meanwhile_is_reported_as_such(spark, table, s3):
+    rollback = partial(open_on_s3(s3, "db.db/t").rollback, snapshot=3)
+    s3.proxy.inject(DATA_PUT, faults.after(rollback))
+    with pytest.raises(floodmark.ConflictError, match="snapshot 4, .* has been rolled back"):
+        floodmark.spark.compact(spark, table, full=True)
+    assert table.snapshots()[-1]["id"] == 3
+
+
+def test_ctrl_c_stops_the_drivers_planning(spark, table, s3):
+    assert signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+    interrupt = partial(os.kill, os.getpid(), signal.SIGINT)
+    s3.proxy.inject("^GET .*/manifest/", faults.after(interrupt, faults.hangs))
+    with pytest.raises(KeyboardInterrupt) as stopped:
+        floodmark.spark.maintain(spark, table)
+    assert "cancelled" in stopped.value.__notes__[0]
+
+
 def test_a_commit_that_loses_its_race_keeps_the_other_results(spark, table, s3):
     compact = partial(open_on_s3(s3, "db.db/t").compact, full=True, where="day = 0")
     s3.proxy.reset()
@@ -183,7 +216,8 @@ def test_a_rival_that_always_wins_ends_the_job_but_not_the_expiry(spark, table, 
     def renumber():
         rival.update(set={"id": next(ids)}, where="id >= 100", defer_refresh=True)
 
-    s3.proxy.inject(INDEX_PUT, faults.after(renumber), faults.passes)
+    both = threading.Barrier(2, renumber, timeout=300)  # so both have read the table by then
+    s3.proxy.inject(INDEX_PUT, faults.after(both.wait), faults.after(both.wait))
     s3.proxy.inject(INDEX_PUT, faults.after(renumber), forever=True)
     with pytest.raises(floodmark.ConflictError) as failure:
         floodmark.spark.maintain(spark, table, retain=1)
@@ -244,6 +278,8 @@ def test_mistakes_are_refused_before_any_commit(spark, table_path, monkeypatch):
     for flags in ({"retain": 0}, {"tasks_per_commit": 0}, {"task_memory": "x"}, {"where": "x = 1"}):
         with pytest.raises(floodmark.InvalidError):
             floodmark.spark.maintain(spark, table, **flags)
+    with pytest.raises(floodmark.UnsupportedError, match="no SparkContext"):
+        floodmark.spark.maintain(object(), table)
     monkeypatch.chdir(table_path.parent)
     with pytest.raises(floodmark.NotFoundError, match="mounted at the same path everywhere"):
         floodmark.spark.maintain(spark, "/proc/self/cwd/t")  # another folder for an executor

@@ -240,5 +240,5 @@ def test_the_manuals_examples(cluster, spark, flights, monkeypatch):
     exec(manual.program("docs/spark.md", "python"), {})
     exec(manual.program("docs/spark-and-flink.md", "python"), {"spark": spark})
 
-    assert len(table.files()) == len(table.snapshots()) == 1
+    assert len(table.files()) == 1
     assert [each["state"] for each in table.status()["indexes"]] == ["fresh"]

@@ -78,12 +78,10 @@ class Cluster:
     def executors(self):
         """The ids of the executor processes, which are children of the JVM that we started."""
         driver = self.spark.sparkContext._gateway.proc.pid
-        children = (path.read_text() for path in Path(f"/proc/{driver}/task").glob("*/children"))
-        return {
-            int(child)
-            for child in " ".join(children).split()
-            if b"ExecutorBackend" in Path(f"/proc/{child}/cmdline").read_bytes()
-        }
+        threads = Path(f"/proc/{driver}/task").iterdir()
+        children = b" ".join(_read(thread / "children") for thread in threads).split()
+        commands = {int(child): _read(Path(f"/proc/{int(child)}/cmdline")) for child in children}
+        return {child for child, command in commands.items() if b"ExecutorBackend" in command}
 
     def kill_an_executor(self):
         victim = min(self.executors())
@@ -99,6 +97,13 @@ class Cluster:
         self.spark.stop()
         driver.stdin.close()  # its signal to exit
         driver.wait(_WAIT_SECONDS)
+
+
+def _read(path):
+    try:
+        return path.read_bytes()
+    except OSError:  # its thread or process has just ended
+        return b""
 
 
 def _spark_home(folder):
