@@ -89,7 +89,8 @@ typedef struct cli_use {
     cli_flag_id needs;
     cli_flag_id excludes[3];
     bool is_required;
-    const char *help; /* null for the flag's own */
+    const char *help;        /* null for the flag's own */
+    const char *placeholder; /* likewise */
 } cli_use;
 
 struct cli_arguments;

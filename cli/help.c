@@ -61,8 +61,8 @@ static void say_flags(const char *title, const cli_use *uses)
     cli_say("%s:", title);
     for (const cli_use *use = uses; use->flag; use++) {
         const cli_flag *flag = &cli_flags[use->flag];
-        char *label = cli_format("  %s%s%s", flag->name, flag->placeholder ? " " : "",
-                                 flag->placeholder ? flag->placeholder : "");
+        const char *value = use->placeholder ? use->placeholder : flag->placeholder;
+        char *label = cli_format("  %s%s%s", flag->name, value ? " " : "", value ? value : "");
         bool fits = strlen(label) <= FLAG_WIDTH + 2;
         if (!fits)
             cli_say("%s", label);

@@ -45,7 +45,8 @@ static void put_roff_flags(const cli_use *uses)
         printf(".TP\n\\fB");
         put_roff(flag->name);
         printf("\\fR ");
-        put_roff_line(flag->placeholder ? flag->placeholder : "");
+        const char *value = use->placeholder ? use->placeholder : flag->placeholder;
+        put_roff_line(value ? value : "");
         put_roff_line(help_of(use));
     }
 }

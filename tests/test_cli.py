@@ -118,6 +118,7 @@ def test_help_of_a_command(command):
     assert max(map(len, text.splitlines())) <= 80
     documented = (ROOT / "docs" / "commands.md").read_text()
     assert [flag for flag in re.findall("--[a-z-]+", text) if flag not in documented] == []
+    assert ("\n  --output DIR " in text) == (" --output DIR [FLAGS]" in text)
 
 
 @pytest.mark.parametrize("command", COMMANDS)
