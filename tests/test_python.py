@@ -16,6 +16,7 @@ from decimal import Decimal
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
@@ -306,6 +307,16 @@ def test_values_and_names_stay_what_they_are_in_sql(table_path):
         assert table.scan(where=f"{sql.name(name)} = {sql.literal(value)}").count() == 2, name
     table.update(set={"double": math.nan, "flag": None}, where="_ROW_ID = 0")
     assert table.scan(where="isnan(double) AND flag IS NULL").count() == 1
+
+
+def test_numpys_scalars_are_literals_where_they_are_exact(table_path):
+    values = {"f": np.float32(0.1), "b": np.True_, "i": np.int8(-3), "d": np.float64(0.1)}
+    table = floodmark.open(table_path, allow_missing=True)
+    table.append(pa.table({name: [value, None] for name, value in values.items()}))
+    for name, value in values.items():
+        assert table.scan(where=f"{name} = {sql.literal(value)}").count() == 1, name
+    with pytest.raises(TypeError, match="datetime64 has no SQL literal"):
+        sql.literal(np.datetime64(1, "ns"))
 
 
 def test_failures_are_exceptions_by_kind_and_change_nothing(

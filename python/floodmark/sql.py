@@ -6,6 +6,8 @@ import numbers
 from decimal import Decimal
 
 Value = bool | int | float | Decimal | str | bytes | datetime.date | datetime.time | None
+# Those that derive from no type above, and whose item() is exact. A datetime64's can be an int.
+_NUMPY_SCALARS = ("bool", "bool_", "float16", "float32")
 
 
 def name(column: str) -> str:
@@ -42,4 +44,6 @@ def literal(value: Value) -> str:
             return f"TIME '{value.isoformat()}'"
         case int() | numbers.Integral():
             return str(int(value))
+        case _ if type(value).__module__ == "numpy" and type(value).__name__ in _NUMPY_SCALARS:
+            return literal(value.item())
     raise TypeError(f"a {type(value).__name__} has no SQL literal")
