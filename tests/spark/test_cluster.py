@@ -183,7 +183,7 @@ def test_a_forced_rebuild_repeats_only_the_ranges_that_a_rival_compacted(spark, 
 def test_a_rollback_meanwhile_is_reported_as_such(spark, table, s3):
     rollback = partial(open_on_s3(s3, "db.db/t").rollback, snapshot=3)
     s3.proxy.inject(DATA_PUT, faults.after(rollback))
-    with pytest.raises(floodmark.ConflictError, match="snapshot 4, .* has been rolled back"):
+    with pytest.raises(floodmark.ConflictError, match=r"snapshot 4, .* has been rolled back"):
         floodmark.spark.compact(spark, table, full=True)
     assert table.snapshots()[-1]["id"] == 3
 
@@ -226,6 +226,20 @@ def test_a_rival_that_always_wins_ends_the_job_but_not_the_expiry(spark, table, 
     assert len(table.snapshots()) == 1
     assert [each["state"] for each in table.status()["indexes"]].count("stale") == 1
     assert table.scan(where="id = 106").count() == 1
+
+
+def test_the_limit_on_plans_is_the_tables_option(spark, table, s3):
+    def compact_behind_a_rival(opened, where):
+        rival = partial(open_on_s3(s3, "db.db/t").compact, full=True, where=where)
+        s3.proxy.inject(DATA_PUT, faults.after(rival))
+        return floodmark.spark.compact(spark, opened, full=True, where=where)
+
+    option = "floodmark.commit.max-replans"
+    table.set_option(option, 0)
+    with pytest.raises(floodmark.ConflictError, match="last of 1 plans"):
+        compact_behind_a_rival(table, "day = 0")
+    report = compact_behind_a_rival(open_on_s3(s3, "db.db/t", **{option: 1}), "day = 1")
+    assert "planned again" in report["notes"][-1]
 
 
 def test_a_damaged_file_is_named_and_earlier_commits_stand(spark, table_path):
