@@ -14,11 +14,13 @@ SMALL = ("--memory", "1M", "--threads", "1")
 
 
 @pytest.fixture(autouse=True)
-def _default_sigint():
-    """A test run in the background would pass on an ignored SIGINT."""
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+def _heeded_signals():
+    """A test run in the background, or under nohup, would pass on an ignored signal."""
+    numbers = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    before = {number: signal.signal(number, signal.default_int_handler) for number in numbers}
     yield
-    signal.signal(signal.SIGINT, before)
+    for number, handler in before.items():
+        signal.signal(number, handler)
 
 
 def rows_file(table, row_count):
