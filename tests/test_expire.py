@@ -197,6 +197,23 @@ def test_branches_pin_their_files(table, rows, drop_tags):
     assert_snapshots(table, LATEST, rows)
 
 
+def test_a_branch_outlives_its_tag_and_the_compaction_of_main(table, rows):
+    def data_files():
+        return {each["name"] for each in cli.run_json("files", table.path)}
+
+    forked = data_files()
+    cli.run("tag", "create", table.path, "fork")
+    table.create_branch("side", "fork")
+    cli.run("tag", "drop", table.path, "fork")
+    cli.run("compact", table.path, "--full")
+    assert not forked & data_files()
+    expire(table, "--retain", 1)
+
+    assert len(manifests.snapshot_ids(table.path)) == 1
+    assert rows_at(table, "branch", "side") == rows[LATEST]
+    folders.assert_exactly_needed(table.path)
+
+
 def test_the_slowest_consumer_holds_expiry_back(java, table, rows):
     table.set_consumer("fast", 8)
     table.set_consumer("slow", 4)
