@@ -71,7 +71,12 @@ def test_primary_key_tables(java, table_path):
 
 @pytest.mark.parametrize(
     "unknown",
-    [{"type": "ARRAY", "element": "TENSOR"}, {"type": "VECTOR", "element": "INT", "length": -1}],
+    [
+        {"type": "ARRAY", "element": "TENSOR"},
+        {"type": "VECTOR", "element": "INT", "length": -1},
+        {"type": "VECTOR", "element": "INT", "length": 2**32 + 3},
+        {"type": "GEOMETRY(OGC:CRS84)", "encoding": "other"},
+    ],
 )
 def test_a_column_of_an_unknown_type(java, table_path, unknown):
     filled(java, table_path)
@@ -83,6 +88,12 @@ def test_a_column_of_an_unknown_type(java, table_path, unknown):
     assert "left uncompacted: the column 'nest'" in run(COMPACT, table_path).stderr
     run(UPDATE, table_path)
     assert ids(table_path, "x = -1") == [1]
+
+
+def test_a_highest_field_id_beyond_32_bits(java, table_path):
+    filled(java, table_path)
+    manifests.rewrite_schema(table_path, lambda schema: schema.update(highestFieldId=2**32 + 9))
+    assert_refused(table_path, [SCAN, "alter TABLE add-column n INT"], "does not fit 32 bits")
 
 
 @pytest.mark.parametrize("scheme", ["oss", "hdfs"])

@@ -41,10 +41,11 @@ static fm_status parse_collection(fm_type *out, fm_arena *arena, const fm_json *
     out->fields = fields;
     out->field_count = 1;
     fields[0] = (fm_field){-1, "element"};
-    if (out->kind == FM_ARRAY || out->kind == FM_VECTOR) {
-        out->precision = (int32_t)fm_json_integer(fm_json_get(json, "length"), 0);
+    int64_t length = fm_json_integer(fm_json_get(json, "length"), 0);
+    if (out->kind == FM_VECTOR && length > 0 && length <= INT32_MAX)
+        out->precision = (int32_t)length;
+    if (out->kind == FM_ARRAY || out->kind == FM_VECTOR)
         return parse_type(&fields[0].type, arena, fm_json_get(json, "element"), depth + 1, err);
-    }
     fields[0] = (fm_field){-1, "entries", fm_type_row(fields + 1, 2)};
     fields[1] = (fm_field){-1, "key"};
     fields[2] = (fm_field){-1, "value", {FM_INT}};
@@ -71,10 +72,6 @@ static fm_status parse_type(fm_type *out, fm_arena *arena, const fm_json *json, 
     if (!text || depth > DEEPEST_TYPE)
         return FM_FAIL(err, FM_CORRUPT, "a field's type is missing or nested too deeply");
     fm_type opaque = {.kind = FM_OPAQUE, .nullable = !strstr(text, "NOT NULL"), .text = text};
-    fm_status status = atomic ? fm_type_parse(out, arena, text, err) : FM_INVALID;
-    if (status != FM_INVALID)
-        return status;
-    *out = opaque;
     for (size_t i = 0; !atomic && i < FM_COUNT_OF(nested); i++) {
         if (!fm_text_starts_with(text, nested[i].prefix))
             continue;
@@ -86,8 +83,15 @@ static fm_status parse_type(fm_type *out, fm_arena *arena, const fm_json *json, 
             *out = opaque;
             out->text = "a VECTOR of an impossible length or element";
         }
-        break;
+        return FM_OK;
     }
+    fm_status status = fm_type_parse(out, arena, text, err);
+    if (status == FM_OK ? atomic : status != FM_INVALID)
+        return status;
+    /* The other keys of an object may change what a name that we know means. */
+    if (status == FM_OK)
+        FM_TRY(fm_arena_printf(&opaque.text, arena, err, "an object of type %s", text));
+    *out = opaque;
     return FM_OK;
 }
 
@@ -161,7 +165,10 @@ fm_status fm_schema_parse(const fm_schema **out, fm_arena *arena, fm_bytes json,
     FM_TRY(FM_ARENA_NEW(schema, arena, 1, err));
     FM_TRY(fm_arena_copy(&schema->json, arena, json, err));
     schema->id = fm_json_integer(fm_json_get(root, "id"), -1);
-    schema->highest_field_id = (int32_t)fm_json_integer(fm_json_get(root, "highestFieldId"), -1);
+    int64_t highest = fm_json_integer(fm_json_get(root, "highestFieldId"), -1);
+    if (highest < INT32_MIN || highest > INT32_MAX)
+        return FM_FAIL(err, FM_CORRUPT, "\"highestFieldId\" does not fit 32 bits");
+    schema->highest_field_id = (int32_t)highest;
     schema->primary_key_count = fm_json_count(fm_json_get(root, "primaryKeys"));
     schema->row.kind = FM_ROW;
     const fm_json *fields = fm_json_get(root, "fields");
