@@ -125,4 +125,15 @@ const cli_use *cli_use_of(const cli_command *command, cli_flag_id flag);
 /* Whether `word` is the first of the command's two, as "index" is. */
 bool cli_command_is_in_group(const cli_command *command, const char *word);
 
+static inline const char *cli_use_help(const cli_use *use)
+{
+    return use->help ? use->help : cli_flags[use->flag].help;
+}
+
+/* Null for a switch. */
+static inline const char *cli_use_placeholder(const cli_use *use)
+{
+    return use->placeholder ? use->placeholder : cli_flags[use->flag].placeholder;
+}
+
 #endif

@@ -61,12 +61,12 @@ static void say_flags(const char *title, const cli_use *uses)
     cli_say("%s:", title);
     for (const cli_use *use = uses; use->flag; use++) {
         const cli_flag *flag = &cli_flags[use->flag];
-        const char *value = use->placeholder ? use->placeholder : flag->placeholder;
+        const char *value = cli_use_placeholder(use);
         char *label = cli_format("  %s%s%s", flag->name, value ? " " : "", value ? value : "");
         bool fits = strlen(label) <= FLAG_WIDTH + 2;
         if (!fits)
             cli_say("%s", label);
-        say_wrapped(fits ? label : "", FLAG_WIDTH + 4, use->help ? use->help : flag->help);
+        say_wrapped(fits ? label : "", FLAG_WIDTH + 4, cli_use_help(use));
         free(label);
     }
 }

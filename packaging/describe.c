@@ -5,11 +5,6 @@
 
 #include "grammar.h"
 
-static const char *help_of(const cli_use *use)
-{
-    return use->help ? use->help : cli_flags[use->flag].help;
-}
-
 static size_t first_word_size(const cli_command *command)
 {
     return strcspn(command->name, " ");
@@ -45,9 +40,9 @@ static void put_roff_flags(const cli_use *uses)
         printf(".TP\n\\fB");
         put_roff(flag->name);
         printf("\\fR ");
-        const char *value = use->placeholder ? use->placeholder : flag->placeholder;
+        const char *value = cli_use_placeholder(use);
         put_roff_line(value ? value : "");
-        put_roff_line(help_of(use));
+        put_roff_line(cli_use_help(use));
     }
 }
 
@@ -157,7 +152,7 @@ static void put_fish_flags(const cli_command *command, const cli_use *uses)
         } else if (flag->kind != CLI_SWITCH) {
             printf(" -r");
         }
-        put_fish_description(help_of(use));
+        put_fish_description(cli_use_help(use));
     }
 }
 
