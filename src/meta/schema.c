@@ -86,13 +86,15 @@ static fm_status parse_type(fm_type *out, fm_arena *arena, const fm_json *json, 
         return FM_OK;
     }
     fm_status status = fm_type_parse(out, arena, text, err);
-    if (status == FM_OK ? atomic : status != FM_INVALID)
+    if (status == FM_INVALID) {
+        *out = opaque;
+        return FM_OK;
+    }
+    if (status != FM_OK || atomic)
         return status;
     /* The other keys of an object may change what a name that we know means. */
-    if (status == FM_OK)
-        FM_TRY(fm_arena_printf(&opaque.text, arena, err, "an object of type %s", text));
     *out = opaque;
-    return FM_OK;
+    return fm_arena_printf(&out->text, arena, err, "an object of type %s", text);
 }
 
 static fm_bytes id_key(const int32_t *id)
