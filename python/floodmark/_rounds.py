@@ -72,16 +72,17 @@ class Job:
             for each in last["refresh"]["ranges"]
             if each["action"] in _NO_TASK and _place(each) not in done
         ]
-        parts = [commit["refresh"] for commit in self.commits if commit["refresh"]]
-        report = self._total(first["refresh"], parts, first["refresh"]["notes"])
+        report = self._total(first["refresh"], self._refreshes(), first["refresh"]["notes"])
         report["ranges"] = [*left, *done.values()]
         report["ranges_kept"] += sum(each["action"] == "kept" for each in left)
         report["ranges_stale"] += sum(each["action"] == "stale" for each in left)
         return cast(reports.Refresh, report)
 
+    def _refreshes(self) -> list[reports.Refresh]:
+        return [commit["refresh"] for commit in self.commits if commit["refresh"]]
+
     def _done_ranges(self) -> dict[_Place, reports.RefreshedRange]:
-        parts = (commit["refresh"] for commit in self.commits if commit["refresh"])
-        return {_place(each): each for part in parts for each in part["ranges"]}
+        return {_place(each): each for part in self._refreshes() for each in part["ranges"]}
 
     def _without_done_ranges(self, plan: Plan) -> Plan:
         """A second plan of a forced rebuild would otherwise start all over."""
