@@ -129,9 +129,10 @@ static cli_exit read_flags(cli_arguments *out, const given_flags *flags)
 {
     for (size_t i = 0; i < flags->count; i++) {
         const given_flag *flag = &flags->items[i];
-        if (!cli_use_of(out->command, flag->id))
+        const cli_use *use = cli_use_of(out->command, flag->id);
+        if (!use)
             return object_to_flag(out, flag);
-        char *objection = cli_value_read(&out->values[flag->id], &cli_flags[flag->id], flag->value);
+        char *objection = cli_value_read(&out->values[flag->id], use, flag->value);
         if (objection) {
             object(out, "%s %s", cli_flags[flag->id].name, objection);
             free(objection);

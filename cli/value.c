@@ -100,12 +100,13 @@ static const char *read_kind(cli_value *value, const cli_flag *flag, const char 
     }
 }
 
-char *cli_value_read(cli_value *value, const cli_flag *flag, const char *text)
+char *cli_value_read(cli_value *value, const cli_use *use, const char *text)
 {
+    const cli_flag *flag = &cli_flags[use->flag];
     if (flag->kind == CLI_SWITCH)
         return text ? cli_format("takes no value") : NULL;
     if (!text || (!text[0] && flag->kind != CLI_ANY_TEXT))
-        return cli_format("needs a value: %s %s", flag->name, flag->placeholder);
+        return cli_format("needs a value: %s %s", flag->name, cli_use_placeholder(use));
     if (value->text && flag->kind != CLI_NAMES && flag->kind != CLI_PAIR)
         return cli_format("is given twice");
     value->text = text;

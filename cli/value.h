@@ -13,6 +13,6 @@ typedef struct cli_value {
 
 /* Takes one occurrence of the flag; `text` is null if it came with no value. Returns null, or an
  * objection to put after the flag's name, which the caller frees. */
-char *cli_value_read(cli_value *value, const cli_flag *flag, const char *text);
+char *cli_value_read(cli_value *value, const cli_use *use, const char *text);
 
 #endif

@@ -180,6 +180,7 @@ def test_version():
         ("scan t --where", "--where needs a value"),
         ("scan t --where ''", "--where needs a value"),
         ("scan t --where --count", "--where needs a value"),
+        ("task plan t compact --output", "needs a value: --output DIR"),
         ("scan t --where a=1 --where b=1", "--where is given twice"),
         ("scan t --count=1", "takes no value"),
         ("scan t --limit -1", "from 0 up"),
