@@ -124,6 +124,16 @@ def output_of(table, result):
 COMPACTED = [(0, 8, 1, 6, [2, 6, 2]), (8, 8, 3, 6, [4, 6, 4])]
 
 
+@pytest.mark.parametrize("work", ["compact", "refresh"])
+def test_a_plan_reports_how_often_to_plan_again(job, table, work):
+    def limit(*flags):
+        words = ("task", "plan", table.path, work, "--output", job.new_path())
+        return cli.run_json(*words, *flags)["max_replans"]
+
+    assert limit() == 5
+    assert limit("--option", "floodmark.commit.max-replans=2") == 2
+
+
 # Compaction
 
 

@@ -5,7 +5,6 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, cast
 
 from . import reports
@@ -17,7 +16,6 @@ Runner = Callable[[Sequence[bytes]], list[bytes | None]]
 _Place = tuple[str, str, int, int]
 
 _NO_TASK = ("kept", "stale")
-_REPLANS_OPTION, _REPLANS_DEFAULT = "floodmark.commit.max-replans", 5
 # A commit that loses its race may find, on the next snapshot, that most results still apply.
 _COMMIT_TRIES = 3
 
@@ -98,7 +96,7 @@ class Job:
         last, replans = first, 0
         while overtaken := self._run_all(tasks):
             self.overtaken_count += overtaken
-            if replans >= self._most_replans:
+            if replans >= first["max_replans"]:
                 raise ConflictError(
                     f"other writers of {self.table.location} overtook {overtaken} of the "
                     f"{len(tasks)} tasks of the last of {replans + 1} plans; run it again when "
@@ -107,12 +105,6 @@ class Job:
             replans += 1
             tasks, last = plan()
         return first, last
-
-    @cached_property
-    def _most_replans(self) -> int:
-        given = dict(pair.split("=", 1) for pair in self.table._sessions.opening["options"])
-        options = self.table.status()["options"] | given
-        return int(options.get(_REPLANS_OPTION, _REPLANS_DEFAULT))
 
     def _run_all(self, tasks: Sequence[bytes]) -> int:
         """Returns how many were overtaken."""

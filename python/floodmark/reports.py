@@ -281,6 +281,7 @@ class TaskPlan(_Task):
     plan: str | None
     base_snapshot: int | None
     tasks: int
+    max_replans: int
     compact: Compact | None
     refresh: Refresh | None
 

@@ -79,6 +79,7 @@ static fm_status plan(fm_json_builder *json, fm_run *run, const void *request, f
     fm_json *object = begin(json, &result);
     add_origin(json, object, &result);
     fm_json_add_integer(json, object, "tasks", result.task_count);
+    fm_json_add_integer(json, object, "max_replans", result.most_replans);
     add_step(json, object, &result, true);
     end(json, object, &result, run);
     return FM_OK;

@@ -23,6 +23,7 @@ typedef struct fm_remote_result {
     const char *plan;
     int64_t base_snapshot_id; /* that was planned or run on */
     int64_t task_count;       /* planned */
+    int64_t most_replans;     /* for whoever runs a plan's tasks and is overtaken */
     int64_t files_written;    /* by a run */
     int64_t bytes_written;
     fm_tally results;

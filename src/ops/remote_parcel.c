@@ -1,5 +1,6 @@
 #include "ops/remote_parcel.h"
 
+#include "ops/replan.h"
 #include "table/scan.h"
 #include "wire/message.h"
 
@@ -64,6 +65,7 @@ fm_status fm_parcel_start_plan(fm_envelope *out, fm_remote_result *result, fm_ru
     FM_TRY(fm_arena_text(&result->plan, &run->arena, fm_bytes_of(uuid), err));
     result->base_snapshot_id = fm_view_snapshot_id(run->view);
     result->task_count = (int64_t)task_count;
+    FM_TRY(fm_replan_limit(&result->most_replans, run, err));
     *out = (fm_envelope){false, (int32_t)result->work, result->plan, .count = (int32_t)task_count};
     return task_count ? fm_origin_of(&out->origin, run, err) : FM_OK;
 }
