@@ -17,53 +17,24 @@ import floodmark.spark
 from floodmark import Table
 from support import s3 as faults
 from support.ours import assert_nothing_read
-from support.rows import assert_same_rows
+from support.spark_table import (
+    DATA_PUT,
+    DAYS,
+    INDEX_PUT,
+    PUBLISH,
+    assert_sound,
+    fill,
+    open_on_s3,
+    orphans,
+    rows,
+)
 
 UUID = re.compile("[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-DATA_PUT, INDEX_PUT, PUBLISH = r"^PUT .*\.parquet", r"^PUT .*\.index", "^PUT .*/snapshot-"
-DAYS = 4
-
-
-def open_on_s3(s3, key, **more):
-    """The executors started without the bucket's variables, so its settings go with the table."""
-    options = {
-        "s3.endpoint": s3.proxy.url,
-        "s3.access-key": faults.ACCESS_KEY,
-        "s3.secret-key": faults.SECRET_KEY,
-    }
-    return floodmark.open(s3.url(key), allow_missing=True, options=options | more)
-
-
-def fill(table):
-    """Each day has two groups, an update of `x` over both, and a range of the index on `id`."""
-    for first in (0, 8):
-        ids = range(first, first + 8)
-        data = {"id": ids, "x": [0] * 8, "day": [i % DAYS for i in ids]}
-        table.append(pa.table(data), partition_by="day")
-    table.create_index("id")
-    table.update(set={"x": 1}, where="TRUE")
-    return table
 
 
 @pytest.fixture
 def table(s3):
     return fill(open_on_s3(s3, "db.db/t"))
-
-
-def rows(table):
-    return pa.table(table.scan()).sort_by("id")
-
-
-def orphans(table):
-    found = table.expire(orphans=True, orphans_older_than="0s")["orphans"]["files"]
-    return [each["path"] for each in found]
-
-
-def assert_sound(table, s3, java, folder, expected):
-    assert rows(table) == expected
-    assert table.verify(deep=True)["faults"] == []
-    assert {each["state"] for each in table.status()["indexes"]} == {"fresh"}
-    assert_same_rows(java.open(s3.download("db.db/t", folder)).scan(), expected)
 
 
 def test_executors_get_the_package_from_the_archive(spark, cluster):
@@ -116,8 +87,7 @@ def test_the_flights_history_is_the_same_on_disk_on_s3_and_through_spark(
 
 
 def test_an_executor_is_killed_midway(spark, cluster, table, s3, java, table_path):
-    """Both executors are held as they send a file. The victim's still arrives, as a speculative
-    task's would."""
+    """Both executors are held as they send a file. The victim's still arrives."""
     expected, killed = rows(table), []
     both = threading.Barrier(2, lambda: killed.append(cluster.kill_an_executor()), timeout=300)
     s3.proxy.reset()

@@ -1,7 +1,10 @@
-"""A Spark cluster on loopback: two executor processes, with Paimon's connector."""
+"""Spark clusters on loopback, each with two executor processes."""
 
+import contextlib
 import os
 import signal
+import socket
+import subprocess
 import sys
 import tarfile
 import time
@@ -11,6 +14,7 @@ import pyspark
 from pyspark.sql import SparkSession
 
 from . import ROOT
+from .s3 import free_port
 
 JARS = ROOT / ".cache" / "java" / "spark"
 _WAIT_SECONDS = 300
@@ -40,7 +44,8 @@ def variables(folder):
 
 
 class Cluster:
-    """`db.name` is the table at `warehouse/db.db/name`. A process can start only one."""
+    """With Paimon's connector: `db.name` is the table at `warehouse/db.db/name`. A process can
+    start only one."""
 
     def __init__(self, folder):
         jars = list(JARS.glob("paimon-spark-*.jar"))
@@ -50,8 +55,7 @@ class Cluster:
         os.environ.pop("PYTHONPATH", None)  # executors must get the package as the manual says
         os.environ.update(variables(folder))
         settings = SETTINGS | {
-            "spark.archives": f"{_pack(folder / 'floodmark.tar.gz')}#packages",
-            "spark.executorEnv.PYTHONPATH": "packages",
+            **_shipping(folder),
             "spark.driver.extraClassPath": jars[0],
             "spark.executor.extraClassPath": jars[0],
             "spark.sql.shuffle.partitions": "2",
@@ -99,6 +103,60 @@ class Cluster:
         driver.wait(_WAIT_SECONDS)
 
 
+def submit_to_two_hosts(folder, script, arguments, settings):
+    """Runs the script on a standalone cluster whose workers have different loopback addresses,
+    since Spark starts a speculative task only on another host."""
+    environment = os.environ | variables(folder)
+    environment["SPARK_DAEMON_JAVA_OPTS"] = f"{_FRUGAL} -Dspark.master.rest.enabled=false"
+    environment["SPARK_DAEMON_MEMORY"] = "256m"
+    environment.pop("PYTHONPATH", None)
+    programs, port = folder / "home" / "bin", free_port()
+    master = f"spark://127.0.0.1:{port}"
+    settings = SETTINGS | _shipping(folder) | {"spark.master": master} | settings
+    (folder / "job.conf").write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+    (folder / "job.py").write_text(script)
+
+    with contextlib.ExitStack() as running:
+
+        def start(name, command, **more):
+            log = running.enter_context((folder / f"{name}.log").open("w"))
+            process = subprocess.Popen(
+                command, cwd=folder, env=environment | more, stdout=log, stderr=log
+            )
+            running.callback(process.wait, _WAIT_SECONDS)
+            running.callback(process.terminate)  # a worker then stops its executor
+            return process
+
+        def start_daemon(name, role, host, *flags):
+            main = f"org.apache.spark.deploy.{role.lower()}.{role}"
+            command = [programs / "spark-class", main, "--host", host, "--webui-port", "0", *flags]
+            start(name, command, SPARK_LOCAL_IP=host)
+
+        start_daemon("master", "Master", "127.0.0.1", "--port", str(port))
+        _await_listener(port)
+        for host in ("127.0.0.1", "127.0.0.2"):
+            start_daemon(host, "Worker", host, "--cores", "1", "--memory", "1g", master)
+        driver = start(
+            "driver",
+            [programs / "spark-submit", "--properties-file", "job.conf", "job.py", *arguments],
+            PYTHONPATH=str(ROOT / "build" / "python"),
+        )
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            driver.wait(_WAIT_SECONDS)
+        assert driver.returncode == 0, (folder / "driver.log").read_text()
+
+
+def _await_listener(port):
+    """A worker that finds no master waits for up to 15 s before it asks again."""
+    deadline = time.monotonic() + _WAIT_SECONDS
+    while True:
+        with socket.socket() as probe:
+            if probe.connect_ex(("127.0.0.1", port)) == 0:
+                return
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
 def _read(path):
     try:
         return path.read_bytes()
@@ -114,7 +172,9 @@ def _spark_home(folder):
     return folder
 
 
-def _pack(archive):
+def _shipping(folder):
+    """The settings that take the package to the executors."""
+    archive = folder / "floodmark.tar.gz"
     with tarfile.open(archive, "w:gz", dereference=True) as tar:
         tar.add(ROOT / "build" / "python" / "floodmark", "floodmark")
-    return archive
+    return {"spark.archives": f"{archive}#packages", "spark.executorEnv.PYTHONPATH": "packages"}
