@@ -45,8 +45,7 @@ def test_the_wheel_reaches_sparks_executors_as_the_manual_says(flights, tmp_path
     pq.write_table(flights.slice(0, 1000), tmp_path / "flights.parquet")
     run(RELEASE / "floodmark", "append", "db.db/flights", "flights.parquet", cwd=tmp_path)
     (tmp_path / "job.py").write_text(manual.program("docs/spark.md", "python"))
-    settings = "".join(f"{key} {value}\n" for key, value in spark.SETTINGS.items())
-    (tmp_path / "spark-defaults.conf").write_text(settings)
+    spark.write_settings(tmp_path / "spark-defaults.conf", spark.SETTINGS)
 
     script = f"PATH='{Path(sys.executable).parent}':$PATH\n" + manual.program("docs/spark.md", "sh")
     manual.shell(script, tmp_path, SPARK_CONF_DIR=tmp_path, **spark.variables(tmp_path))

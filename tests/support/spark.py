@@ -43,6 +43,10 @@ def variables(folder):
     }
 
 
+def write_settings(path, settings):
+    path.write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+
+
 class Cluster:
     """With Paimon's connector: `db.name` is the table at `warehouse/db.db/name`. A process can
     start only one."""
@@ -90,10 +94,7 @@ class Cluster:
     def kill_an_executor(self):
         victim = min(self.executors())
         os.kill(victim, signal.SIGKILL)
-        deadline = time.monotonic() + _WAIT_SECONDS
-        while Path(f"/proc/{victim}").exists():
-            assert time.monotonic() < deadline
-            time.sleep(0.05)
+        _wait_until(lambda: not Path(f"/proc/{victim}").exists())
         return victim
 
     def close(self):
@@ -113,7 +114,7 @@ def submit_to_two_hosts(folder, script, arguments, settings):
     programs, port = folder / "home" / "bin", free_port()
     master = f"spark://127.0.0.1:{port}"
     settings = SETTINGS | _shipping(folder) | {"spark.master": master} | settings
-    (folder / "job.conf").write_text("".join(f"{key} {value}\n" for key, value in settings.items()))
+    write_settings(folder / "job.conf", settings)
     (folder / "job.py").write_text(script)
 
     with contextlib.ExitStack() as running:
@@ -133,7 +134,8 @@ def submit_to_two_hosts(folder, script, arguments, settings):
             start(name, command, SPARK_LOCAL_IP=host)
 
         start_daemon("master", "Master", "127.0.0.1", "--port", str(port))
-        _await_listener(port)
+        # A worker that finds no master waits for up to 15 s before it asks again.
+        _wait_until(lambda: _is_listening(port))
         for host in ("127.0.0.1", "127.0.0.2"):
             start_daemon(host, "Worker", host, "--cores", "1", "--memory", "1g", master)
         driver = start(
@@ -146,15 +148,16 @@ def submit_to_two_hosts(folder, script, arguments, settings):
         assert driver.returncode == 0, (folder / "driver.log").read_text()
 
 
-def _await_listener(port):
-    """A worker that finds no master waits for up to 15 s before it asks again."""
+def _wait_until(condition):
     deadline = time.monotonic() + _WAIT_SECONDS
-    while True:
-        with socket.socket() as probe:
-            if probe.connect_ex(("127.0.0.1", port)) == 0:
-                return
+    while not condition():
         assert time.monotonic() < deadline
-        time.sleep(0.1)
+        time.sleep(0.05)
+
+
+def _is_listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _read(path):
